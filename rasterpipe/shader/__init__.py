@@ -1,0 +1,1 @@
+"""The shader IR, its built-in functions, and its lowering to the vector language."""
