@@ -1,0 +1,56 @@
+"""The GLSL front end: source text in, a linked `shader.program.Program` and its interface out.
+
+Both calls are cached on disk, and the compiler itself is imported only on a miss.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from rasterpipe.glsl.reflection import CompiledShader, Linked, Port, Uniform, UniformBlock
+from rasterpipe.jit.cache import remember
+from rasterpipe.shader.ir import Stage
+
+__all__ = ["CompiledShader", "Linked", "Port", "Uniform", "UniformBlock", "compile_shader", "link"]
+
+
+def compile_shader(stage: Stage, source: str) -> CompiledShader:
+    """Check one shader. A fault in it is reported in the result, never raised."""
+
+    def check() -> tuple[bool, str]:
+        from rasterpipe.glsl import compiler
+
+        return compiler.check(stage, source)
+
+    ok, log = remember(f"compile {stage} {source!a}", check)
+    return CompiledShader(stage, source, ok, log)
+
+
+def link(
+    shaders: Sequence[CompiledShader],
+    attribute_bindings: Mapping[str, int] | None = None,
+    output_bindings: Mapping[str, tuple[int, int]] | None = None,
+    feedback_varyings: Sequence[str] = (),
+    interleaved: bool = True,
+) -> Linked:
+    """Link shaders into a program. A fault in them is reported in the result, never raised.
+
+    `attribute_bindings` gives locations by name, and `output_bindings` (location, index) pairs.
+    A `layout` qualifier in the source overrides either.
+    """
+    if not all(shader.ok for shader in shaders):
+        return Linked("error: an attached shader did not compile\n")
+    request = (
+        [(shader.stage, shader.source) for shader in shaders],
+        dict(sorted((attribute_bindings or {}).items())),
+        dict(sorted((output_bindings or {}).items())),
+        list(feedback_varyings),
+        interleaved,
+    )
+
+    def build() -> Linked:
+        from rasterpipe.glsl import compiler
+
+        return compiler.link(*request)
+
+    return remember(f"link {request!a}", build)
