@@ -1,11 +1,22 @@
-"""A software OpenGL driver that JIT-compiles shaders to SIMD code."""
+"""A software OpenGL driver that JIT-compiles shaders to SIMD code.
+
+Importing this package loads nothing heavy; each function imports what it needs.
+"""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from rasterpipe.errors import InputError
+
 if TYPE_CHECKING:
+    from os import PathLike
+
     import moderngl
+
+    from rasterpipe.images import Pixels
+
+__all__ = ["InputError", "create_context", "render"]
 
 
 def create_context() -> moderngl.Context:
@@ -13,3 +24,18 @@ def create_context() -> moderngl.Context:
     from rasterpipe import gl
 
     return gl.create_context()
+
+
+def render(
+    path: str | PathLike[str], *, size: tuple[int, int] | None = None, driver: str = "rasterpipe"
+) -> Pixels:
+    """Draw a scene file and return RGBA bytes, shaped (height, width, 4), top row first.
+
+    `size` is (width, height) and replaces the scene's own. `driver="system"` draws on the
+    system's OpenGL instead. A mistake in the scene or the options raises `InputError`.
+    """
+    from rasterpipe import contexts, scene
+
+    loaded = scene.load(path, size)
+    with contexts.opened(driver) as ctx:
+        return scene.draw(ctx, loaded)

@@ -58,7 +58,7 @@ class DriverProcess:
 
     def __call__(self, function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
         """Return `function(ctx, *args, **kwargs)`, with a fresh context."""
-        return self.call(_with_context, self.driver, function, args, kwargs)
+        return self.call(lambda driver: _with_context(driver, function, args, kwargs), self.driver)
 
     def __enter__(self) -> Self:
         return self

@@ -42,7 +42,7 @@ def environment(version: str) -> dict[str, str]:
         raise MesaMissing(
             "the system has no Mesa: apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri libgl1"
         )
-    vendor_file = {"new": _newer_vendor_file, "old": lambda: SYSTEM_VENDOR_FILE}[version]()
+    vendor_file = SYSTEM_VENDOR_FILE if version == "old" else _newer_vendor_file()
     return {"__EGL_VENDOR_LIBRARY_FILENAMES": str(vendor_file), "GALLIUM_DRIVER": "llvmpipe"}
 
 

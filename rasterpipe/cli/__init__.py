@@ -1,0 +1,49 @@
+"""The `rasterpipe` command. Each subcommand imports what it needs only when it runs."""
+
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from rasterpipe.cli.compare import compare
+from rasterpipe.cli.info import info
+from rasterpipe.cli.options import Status
+from rasterpipe.cli.render import render
+from rasterpipe.errors import InputError, ShaderError
+from rasterpipe.settings import SettingError
+
+
+@click.group(
+    commands=[render, compare, info], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="rasterpipe", message="%(package)s %(version)s")
+def command() -> None:
+    """A software OpenGL driver that renders without a GPU, a display or system libraries.
+
+    The exit status is 0 if all is well, 1 if pictures differ and 2 for bad input.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    sys.exit(run(arguments))
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status. Only differing pictures give 1."""
+    try:
+        return int(command.main(arguments, "rasterpipe", standalone_mode=False) or Status.FINE)
+    except click.ClickException as error:
+        error.show()
+    except ShaderError as error:
+        click.echo(error, err=True)
+    except (InputError, SettingError) as error:
+        click.echo(f"error: {error}", err=True)
+    except click.Abort:
+        return Status.INTERRUPTED
+    except Exception:
+        import traceback
+
+        traceback.print_exc()
+        return Status.FAULT
+    return Status.BAD_INPUT

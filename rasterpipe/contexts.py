@@ -1,0 +1,47 @@
+"""Contexts by driver name. The system's driver is used only when it is asked for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import moderngl
+
+from rasterpipe.errors import InputError, suggest
+
+ADVICE = """\
+no system OpenGL driver was found. To get Mesa's llvmpipe:
+  Debian, Ubuntu: apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri libgl1
+  Fedora:         dnf install mesa-libEGL mesa-libGL mesa-dri-drivers"""
+
+
+def _own_context() -> moderngl.Context:
+    from rasterpipe import gl
+
+    return gl.create_context()
+
+
+def _system_context() -> moderngl.Context:
+    """Open a headless context through EGL, or else on the platform's window system."""
+    backends: dict[str, dict[str, Any]] = {"EGL": {"backend": "egl"}, "window system": {}}
+    reasons = []
+    for name, settings in backends.items():
+        try:
+            return moderngl.create_context(standalone=True, **settings)
+        except Exception as error:  # glcontext raises nothing more specific.
+            reasons.append(f"{name}: {error}")
+    raise InputError(f"{ADVICE}\n({'; '.join(reasons)})")
+
+
+_FACTORIES = {"rasterpipe": _own_context, "system": _system_context}
+
+
+@contextmanager
+def opened(driver: str) -> Iterator[moderngl.Context]:
+    """Give a context on "rasterpipe" or "system", and release it afterwards."""
+    if driver not in _FACTORIES:
+        raise InputError(f'unknown driver "{driver}"{suggest(str(driver), _FACTORIES)}')
+    ctx = _FACTORIES[driver]()
+    try:
+        yield ctx
+    finally:
+        ctx.release()

@@ -1,0 +1,23 @@
+"""The error for a user's mistake, as opposed to a fault of ours."""
+
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """A file or an option is wrong. The message names it and is fit to show as it is."""
+
+
+class ShaderError(InputError):
+    """A compiler's log, whose lines already begin with a place and the word "error"."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """Return the end of a message about an unknown word: the nearest choice, or else a list."""
+    from difflib import get_close_matches
+
+    by_lower_case = {choice.lower(): choice for choice in sorted(choices)}
+    if nearest := get_close_matches(word.lower()[:100], by_lower_case, n=1):
+        return f'; did you mean "{by_lower_case[nearest[0]]}"?'
+    if 0 < len(by_lower_case) <= 20:
+        return f"; the choices are {', '.join(by_lower_case.values())}"
+    return ""

@@ -1,0 +1,66 @@
+"""Reading users' files with clear errors, and writing ours without losing any of theirs."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from rasterpipe.errors import InputError, suggest
+
+
+def cannot_read(path: Path, error: OSError | ValueError) -> InputError:
+    """Explain a failure to open a file, and suggest a neighbour if it is missing."""
+    if not isinstance(error, FileNotFoundError):
+        return InputError(f"{path}: cannot read it: {getattr(error, 'strerror', None) or error}")
+    hint = ""
+    with suppress(OSError):
+        suffix = path.suffix.lower()
+        alike = [name for name in os.listdir(path.parent) if name.lower().endswith(suffix)]
+        hint = suggest(path.name, alike)
+    return InputError(f"{path}: no such file{hint}")
+
+
+def read_text(path: Path, most_megabytes: int, errors: str = "strict") -> str:
+    """Return a UTF-8 file's text, without a byte order mark and with Unix line ends."""
+    limit = most_megabytes * 2**20
+    not_text = InputError(f"{path}: this is not UTF-8 text; save it as UTF-8")
+    try:
+        with path.open(encoding="utf-8-sig", errors=errors) as file:
+            text = file.read(limit + 1)
+    except UnicodeDecodeError:
+        raise not_text from None
+    except (OSError, ValueError) as error:
+        raise cannot_read(path, error) from None
+    if "\0" in text:
+        raise not_text
+    if len(text) > limit:
+        raise InputError(f"{path}: the file is larger than the limit of {most_megabytes} MiB")
+    return text
+
+
+def check_output(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse an output that is an input under any name, or that is not an ordinary file."""
+    if not os.path.exists(path):
+        return
+    if not path.is_file():
+        raise InputError(f"{path}: cannot write here, as it is not an ordinary file")
+    for source in inputs:
+        if source.exists() and path.samefile(source):
+            raise InputError(f"{path}: writing here would overwrite the input {source}")
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Write a file, and any missing folders, so that it is either whole or as it was before."""
+    target = Path(os.path.realpath(path))  # Write through a link, not over it.
+    partial = target.with_name(f".{os.urandom(8).hex()}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(data)
+        with suppress(FileNotFoundError):
+            partial.chmod(target.stat().st_mode)
+        partial.replace(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write it: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()

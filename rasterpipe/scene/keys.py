@@ -1,0 +1,44 @@
+"""Places in a scene file, for error messages."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from rasterpipe.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    """A file and a path within it. `key / "objects" / 0 / "mesh"` reads `objects[0].mesh`."""
+
+    file: Path
+    path: str = ""
+
+    def __truediv__(self, step: str | int) -> "Key":
+        if isinstance(step, int):
+            return Key(self.file, f"{self.path}[{step}]")
+        return Key(self.file, f"{self.path}.{step}" if self.path else step)
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.path}" if self.path else str(self.file)
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self}: {message}")
+
+    def refuse(self, names: Iterable[str], reason: str) -> None:
+        """Raise for the first of these keys below this one: nothing would read it."""
+        for name in names:
+            raise (self / name).error(reason)
+
+    def locate(self, name: str) -> Path:
+        """Return the file that the scene names here. Windows' separators work everywhere."""
+        return self.file.parent / name.replace("\\", "/")
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Put this place in front of an error about something that it refers to."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(str(error)) from None
