@@ -1,0 +1,1 @@
+"""Storage, the queue of recorded draws, and the workers that run it."""

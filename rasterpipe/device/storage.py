@@ -1,0 +1,119 @@
+"""Memory that queued draws may hold on to."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from rasterpipe.pipeline.formats import Format
+
+Bytes: TypeAlias = NDArray[np.uint8]
+
+SLACK = 64  # Kernels load whole vectors, so they may read this far past the last element.
+MAX_IMAGE_BYTES = 2**31 - 1  # Offsets into an image are 32 bits wide.
+_RENAME_LIMIT = 256 * 1024  # Above this size, copying costs more than flushing.
+
+stamps = itertools.count(1)
+
+
+class User(Protocol):
+    """A queue that has draws waiting."""
+
+    def flush(self) -> None: ...
+
+    def renamed(self, size: int) -> None: ...
+
+
+def address_of(data: bytes) -> int:
+    """Return where the contents of a bytes object lie, for as long as it lives."""
+    return id(data) + _BYTES_HEADER
+
+
+_BYTES_HEADER = bytes.__basicsize__ - 1
+
+
+class Storage:
+    """Zeroed bytes. Before touching `array` or `address`, call `readable` or `writable`."""
+
+    __slots__ = ("address", "array", "derived", "readers", "size", "writers")
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.readers: list[User] = []
+        self.writers: list[User] = []
+        self.derived: dict[Any, Any] = {}  # Results that hold until the next write.
+        self._allocate()
+
+    def _allocate(self) -> None:
+        whole = np.zeros(self.size + SLACK + 64, np.uint8)
+        start = whole.ctypes.data
+        padding = -start % 64
+        self.array: Bytes = whole[padding : padding + self.size]
+        self.address: int = start + padding
+
+    def readable(self) -> Bytes:
+        """Finish the draws that write here, and return the bytes."""
+        for user in self.writers[:]:
+            user.flush()
+        return self.array
+
+    def writable(self, keep: bool = True) -> Bytes:
+        """Return bytes that no queued draw will see; `keep=False` if all will be overwritten.
+
+        This may move the storage, and leave the old copy to the draws.
+        """
+        old = self.readable()
+        self.derived.clear()
+        if self.readers:
+            readers, self.readers = self.readers, []
+            if keep and self.size > _RENAME_LIMIT:
+                for user in readers:
+                    user.flush()
+            else:
+                self._allocate()
+                if keep:
+                    self.array[:] = old
+                for user in readers:
+                    user.renamed(self.size)
+        return self.array
+
+
+class Range(Struct, frozen=True):
+    """Part of a buffer. Whoever uses it cuts it to the size of the storage."""
+
+    storage: Storage
+    offset: int
+    size: int
+
+
+class Image:
+    """One mip level of a texture, or a renderbuffer: the layout that sampling and rendering share.
+
+    Texel (x, y) of a layer and sample is at `layer * layer_pitch + sample * sample_pitch +
+    y * row_pitch + x * format.size`. The slices of a 3D texture and the faces of a cube are layers.
+    Width and height are padded to whole 4x4 blocks.
+    """
+
+    def __init__(
+        self, format: Format, width: int, height: int, layers: int = 1, samples: int = 1
+    ) -> None:
+        self.format = format
+        self.width, self.height, self.layers, self.samples = width, height, layers, samples
+        self.row_pitch = (width + 3 & ~3) * format.size
+        if self.row_pitch % 1024 == 0:  # Or the rows of a tile would fight for few cache sets.
+            self.row_pitch += 64
+        self.sample_pitch = self.row_pitch * (height + 3 & ~3)
+        self.layer_pitch = self.sample_pitch * samples
+        if self.layer_pitch * layers > MAX_IMAGE_BYTES:
+            raise MemoryError("one image may take at most 2 GiB")
+        self.storage = Storage(self.layer_pitch * layers)
+
+    def texels(self, data: Bytes) -> Bytes:
+        """View this image's bytes, without the padding, as [layer, sample, y, x, byte]."""
+        shape = (self.layers, self.samples, self.height, self.width, self.format.size)
+        strides = (self.layer_pitch, self.sample_pitch, self.row_pitch, self.format.size, 1)
+        return np.ndarray(shape, np.uint8, data, strides=strides)

@@ -1,0 +1,13 @@
+"""The vector language, and the compiler that turns it into machine code for this CPU.
+
+| Module | Job |
+|---|---|
+| `types`, `value` | traced values and their arithmetic |
+| `lanes` | moving data between lanes |
+| `flow` | variables, branches and loops |
+| `memory`, `layout` | loads, stores, calls, and records shared with Python |
+| `maths` | transcendental functions |
+| `kernel` | declaring and compiling a kernel |
+| `graph`, `folding`, `passes`, `emit` | from a trace to LLVM text |
+| `host`, `compiler`, `cache`, `system` | the target, LLVM, the disk cache, the operating system |
+"""

@@ -1,0 +1,86 @@
+"""Kernels: Python functions that are traced once for each key, compiled and cached."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from typing import Any
+
+from rasterpipe.jit import compiler, graph, host
+from rasterpipe.jit.compiler import Code, Source
+from rasterpipe.jit.types import F32, F64, I32, I64, PTR, U32, U64, VOID, Type
+from rasterpipe.jit.value import Value
+
+VARIANTS_IN_MEMORY = 512  # For each kernel. Whoever holds a `Code` keeps it alive regardless.
+
+_C_TYPES: dict[Type, Any] = {
+    VOID: None,
+    PTR: ctypes.c_void_p,
+    I32: ctypes.c_int32,
+    U32: ctypes.c_uint32,
+    I64: ctypes.c_int64,
+    U64: ctypes.c_uint64,
+    F32: ctypes.c_float,
+    F64: ctypes.c_double,
+}
+
+Generator = Callable[..., Value | None]
+
+
+class Kernel:
+    """A generator, called as `generator(key, *parameters)`.
+
+    The key is all that it may know at compile time. It is hashable, and its `repr` names it in
+    the disk cache, so that must be complete and the same in every process: use frozen
+    `msgspec.Struct`s of numbers, strings, enums and tuples, and no sets.
+    """
+
+    def __init__(self, generator: Generator, parameters: tuple[Type, ...], result: Type) -> None:
+        self.generator = generator
+        self.parameters = parameters
+        self.result = result
+        self.compile = lru_cache(VARIANTS_IN_MEMORY)(self._compile)
+
+    def source(self, key: Hashable, target: host.Target) -> Source:
+        # Only a cold start needs these.
+        from rasterpipe.jit.emit import function_text
+        from rasterpipe.jit.flow import leave
+        from rasterpipe.jit.passes import settle
+
+        parameters = [Value("parameter", type, (), 1, None) for type in self.parameters]
+        for position, parameter in enumerate(parameters):
+            parameter.key = parameter.name = f"%p{position}"
+        trace = graph.Trace(target)
+        token = graph.ACTIVE.set(trace)
+        try:
+            leave(self.generator(key, *parameters))
+        finally:
+            graph.ACTIVE.reset(token)
+        settle(trace)
+        name = self.generator.__name__
+        text, declarations = function_text(trace, name, parameters, self.result)
+        return Source("\n".join([*sorted(declarations), text]), [name], trace.notes)
+
+    def assembly(self, key: Hashable, target: host.Target) -> str:
+        return compiler.assembly(self.source(key, target), target)
+
+    def _compile(self, key: Hashable = None) -> Code:
+        module = self.generator.__module__
+        # The cache is keyed on this package's source, so it cannot vouch for other generators.
+        ours = module.startswith("rasterpipe.")
+        identity = f"{module}.{self.generator.__qualname__} {key!r}" if ours else None
+        return compiler.build(identity, lambda: self.source(key, host.host_target()))
+
+    def function(self, key: Hashable = None, keep_gil: bool = False) -> Callable[..., Any]:
+        """Return the kernel as something that Python can call directly, on the calling thread."""
+        prototype = ctypes.PYFUNCTYPE if keep_gil else ctypes.CFUNCTYPE
+        types = [_C_TYPES[type] for type in (self.result, *self.parameters)]
+        code = self.compile(key)
+        function = prototype(*types)(code.address)
+        function.code = code  # type: ignore[attr-defined]
+        return function
+
+
+def kernel(*parameters: Type, result: Type = VOID) -> Callable[[Generator], Kernel]:
+    return lambda generator: Kernel(generator, parameters, result)

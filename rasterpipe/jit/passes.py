@@ -1,0 +1,78 @@
+"""What is settled once a trace is whole: which nodes are needed, their lanes, and their place."""
+
+from __future__ import annotations
+
+from rasterpipe.jit.graph import Cycle, Fork, Region, Trace
+from rasterpipe.jit.value import Value
+
+
+def settle(trace: Trace) -> None:
+    _mark_live(trace)
+    values = [value for value in trace.values if value.live]
+    _widen(values)
+    _hoist(values)
+
+
+def _mark_live(trace: Trace) -> None:
+    """Keep what the effects need, and the branches and loops that decide whether it runs."""
+    pending = list(trace.effects)
+
+    def keep(owner: Fork | Cycle | None) -> None:
+        while owner is not None and not owner.live:
+            owner.live = True
+            if isinstance(owner, Fork):
+                pending.append(owner.condition)
+            else:
+                pending.extend(owner.chores)
+                for exit in owner.exits:
+                    pending.append(exit.condition)
+                    keep(exit.region.owner)
+            owner = owner.region.owner
+
+    while pending:
+        value = pending.pop()
+        if value.live or value.region is None:
+            continue
+        value.live = True
+        pending += value.args
+        pending += value.needs
+        keep(value.detail if value.op == "phi" else value.region.owner)
+
+
+def _widen(values: list[Value]) -> None:
+    """Give lanes to all that depends on a variable which gained them later in its loop."""
+    changed = True
+    while changed:
+        changed = False
+        for value in values:
+            if value.widens and value.lanes == 1:
+                for arg in value.args:
+                    if arg.lanes > 1:
+                        value.lanes, changed = arg.lanes, True
+
+
+def _hoist(values: list[Value]) -> None:
+    """Move scalar arithmetic out of the loops that do not change it.
+
+    Loads and addresses move only with such arithmetic: alone, they would be spilled and reloaded.
+    """
+    for value in values:
+        assert value.region is not None
+        if value.pure or value.op == "same":
+            value.depth = max([arg.depth for arg in value.args], default=0)
+        elif value.op != "stack":
+            value.depth = len(value.region.loops)
+    homes: dict[int, int] = {}
+    moved: list[tuple[Cycle, Value]] = []
+    for value in reversed(values):
+        region: Region | None = value.region
+        assert region is not None
+        home = homes.get(id(value), len(region.loops))
+        if value.lanes == 1 and value.op not in ("load", "offset", "gather", "compare"):
+            home = min(home, value.depth)
+        if home < len(region.loops):
+            moved.append((region.loops[home], value))
+            for arg in value.args:
+                homes[id(arg)] = min(home, homes.get(id(arg), home))
+    for cycle, value in reversed(moved):
+        cycle.hoisted.append(value)

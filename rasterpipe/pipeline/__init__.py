@@ -1,0 +1,1 @@
+"""Kernel generators: geometry up to binning, then the tiles; formats and sampling."""
