@@ -1,5 +1,6 @@
 """Run moderngl code on a chosen driver, in this process or in a long-lived one of its own."""
 
+import faulthandler
 import multiprocessing
 import os
 import pickle
@@ -68,7 +69,7 @@ class DriverProcess:
 
     @staticmethod
     def _start() -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), faulthandler.enable)
 
 
 def _run(job: bytes) -> Any:

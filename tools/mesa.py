@@ -43,7 +43,12 @@ def environment(version: str) -> dict[str, str]:
             "the system has no Mesa: apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri libgl1"
         )
     vendor_file = SYSTEM_VENDOR_FILE if version == "old" else _newer_vendor_file()
-    return {"__EGL_VENDOR_LIBRARY_FILENAMES": str(vendor_file), "GALLIUM_DRIVER": "llvmpipe"}
+    return {
+        "__EGL_VENDOR_LIBRARY_FILENAMES": str(vendor_file),
+        "GALLIUM_DRIVER": "llvmpipe",
+        # Each version resizes a shared cache's mapped index, which kills the other with SIGBUS.
+        "MESA_SHADER_CACHE_DIR": str(CACHE / f"mesa-shaders-{version}"),
+    }
 
 
 def _newer_library() -> Path:

@@ -118,7 +118,7 @@ def _inline(table: schema.Mesh, points: list[list[float]], key: Key) -> Mesh:
     return Mesh(attributes, indices, mode)
 
 
-def _read_indices(entries: list[int | tuple[int, int, int]], vertices: int, key: Key) -> Indices:
+def _read_indices(entries: list[int | list[int]], vertices: int, key: Key) -> Indices:
     indices: list[int] = []
     for place, entry in enumerate(entries):
         group = (entry,) if isinstance(entry, int) else entry

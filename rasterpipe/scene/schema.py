@@ -22,7 +22,14 @@ Size = Annotated[tuple[Side, Side], Meta(description="[width, height]")]
 Vec2 = Annotated[tuple[Number, Number], Meta(description="2 numbers")]
 Vec3 = Annotated[tuple[Number, Number, Number], Meta(description="3 numbers")]
 Point = Annotated[list[Number], Meta(min_length=2, max_length=3, description="2 or 3 numbers")]
-Scale = Annotated[Number | Vec3, Meta(description="a number, or 3 of them")]
+# These use lists: a union of a tuple and a bounded number crashes msgspec 0.23 in the collector.
+_THREE = Meta(min_length=3, max_length=3)
+Scale = Annotated[Number | Annotated[list[Number], _THREE], Meta(description="1 or 3 numbers")]
+Corners = Annotated[Index | Annotated[list[Index], _THREE], Meta(description="1 or 3 indices")]
+Segments = Annotated[
+    Count | Annotated[list[Count], Meta(min_length=2, max_length=2)],
+    Meta(description="1 or 2 whole numbers from 1 to 4096"),
+]
 Rows = Annotated[
     list[Number | Annotated[list[Number], Meta(min_length=1, max_length=16)]],
     Meta(description="a list of numbers, or of lists of up to 16 numbers"),
@@ -74,16 +81,14 @@ class Camera(Table, frozen=True):
 
 class Mesh(Table, frozen=True):
     shape: ShapeName | None = None
-    segments: Annotated[Count | tuple[Count, Count], Meta(description="1 or 2 counts")] | None = (
-        None
-    )
+    segments: Segments | None = None
     thickness: Positive | None = None
     positions: list[Point] | None = None
     normals: list[Vec3] | None = None
     uvs: list[Vec2] | None = None
     colors: list[Color] | None = None
     attributes: dict[str, Rows] | None = None
-    indices: list[Index | tuple[Index, Index, Index]] | None = None
+    indices: list[Corners] | None = None
     mode: Mode | None = None
 
 

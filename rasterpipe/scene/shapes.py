@@ -74,16 +74,14 @@ def torus(segments: Segments = (96, 48), thickness: float = 0.3) -> Shape:
 
 
 def knot(segments: Segments = (384, 32), thickness: float = 0.18) -> Shape:
-    """A tube along a trefoil that faces +z: twice around a ring, three times through it."""
+    """A tube along a trefoil that faces +z."""
     u, v = _grid(segments)
-    (sin2, cos2), (sin3, cos3) = sincos(2 * u), sincos(3 * u)
-    radial, around, axis = vectors(sin2, cos2, 0), vectors(cos2, -sin2, 0), vectors(0, 0, 1)
-    sin3, cos3 = sin3[..., None], cos3[..., None]
-    away = cos3 * radial + sin3 * axis  # From the ring's core, so at right angles to the curve.
-    centre = (2 * radial + away) * ((1 - thickness) / 3)
-    tangent = normalize(2 * (2 + cos3) * around + 3 * (cos3 * axis - sin3 * radial))
+    (sin1, cos1), (sin2, cos2), (sin3, cos3) = (sincos(times * u) for times in (1, 2, 3))
+    centre = vectors(sin1 + 2 * sin2, 2 * cos2 - cos1, sin3) * ((1 - thickness) / 3)
+    tangent = normalize(vectors(cos1 + 4 * cos2, sin1 - 4 * sin2, 3 * cos3))
+    side = normalize(cross(tangent, vectors(0, 0, 1)))  # The curve never runs along z.
     sine, cosine = sincos(v[..., None])
-    normals = cosine * away + sine * cross(away, tangent)
+    normals = cosine * side + sine * cross(side, tangent)
     return _surface(u, v, centre + thickness * normals, normals)
 
 
