@@ -1,0 +1,1 @@
+"""OpenGL 3.3: objects, state, validation and entry points."""

@@ -1,0 +1,66 @@
+"""Objects, and the tables that name them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from rasterpipe.gl import memory
+from rasterpipe.gl.errors import invalid_operation, not_negative
+
+
+class Named:
+    """An object lives for as long as anything refers to it, whether or not its name does."""
+
+    label = ""
+
+    def __init__(self, name: int) -> None:
+        self.name = name
+
+
+T = TypeVar("T", bound=Named)
+
+
+def name_or_zero(item: Named | None) -> int:
+    return 0 if item is None else item.name
+
+
+class Names(Generic[T]):
+    """The names of one kind of object. None is given out twice, so a stale one is an error."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.objects: dict[int, T] = {}
+        self.reserved: set[int] = set()  # Generated, but not bound yet.
+        self._fresh = itertools.count(1)
+
+    def reserve(self) -> int:
+        name = next(self._fresh)
+        self.reserved.add(name)
+        return name
+
+    def generate(self, count: int, pointer: int) -> list[int]:
+        """Do the work of a `glGen*` call."""
+        not_negative(n=count)
+        names = [self.reserve() for _ in range(count)]
+        memory.write(pointer, "I", *names)
+        return names
+
+    def obtain(self, name: int, make: Callable[[int], T]) -> T:
+        """Return the object, making it if the name has only been generated."""
+        if name not in self.objects:
+            if name not in self.reserved:
+                raise invalid_operation(
+                    f"{name} does not name a {self.kind}; use a name that this context has "
+                    "generated and not deleted"
+                )
+            self.objects[name] = make(name)
+            self.reserved.remove(name)
+        return self.objects[name]
+
+    def delete(self, count: int, pointer: int) -> list[T]:
+        """Free the names of a `glDelete*` call, and return the objects for unbinding."""
+        names = memory.read(pointer, "I", count)
+        self.reserved.difference_update(names)
+        return [self.objects.pop(name) for name in names if name in self.objects]

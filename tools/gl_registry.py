@@ -1,0 +1,117 @@
+"""Write the driver's tables of enums and signatures from Khronos's gl.xml.
+
+python -m tools.gl_registry [/usr/share/khronos-api/gl.xml]
+"""
+
+import sys
+from pathlib import Path
+from xml.etree.ElementTree import Element, parse
+
+DEFAULT_REGISTRY = Path("/usr/share/khronos-api/gl.xml")  # From Debian's khronos-api.
+PACKAGE = Path(__file__).resolve().parent.parent / "rasterpipe" / "gl"
+
+CREDIT = """\
+Written by tools/gl_registry.py; do not edit. The facts come from gl.xml, the OpenGL registry
+(copyright The Khronos Group Inc., Apache License 2.0).
+"""
+
+# Beside every version of desktop OpenGL: extensions that we have, or that clients call unasked.
+EXTENSIONS = (
+    "GL_ARB_bindless_texture",
+    "GL_EXT_debug_label",
+    "GL_EXT_debug_marker",
+    "GL_EXT_texture_sRGB_decode",
+    "GL_NV_mesh_shader",
+)
+
+# The `struct` module's code for each type, and its size.
+TYPES = {
+    ("B", 1): "GLboolean GLubyte GLchar",
+    ("b", 1): "GLbyte",
+    ("H", 2): "GLushort",
+    ("h", 2): "GLshort",
+    ("I", 4): "GLenum GLuint GLbitfield",
+    ("i", 4): "GLint GLsizei GLfixed",
+    ("Q", 8): "GLuint64 GLuint64EXT GLsync GLDEBUGPROC",
+    ("q", 8): "GLint64 GLintptr GLsizeiptr",
+    ("f", 4): "GLfloat GLclampf",
+    ("d", 8): "GLdouble GLclampd",
+    ("v", 1): "void",
+}
+CODES = {name: entry for entry, names in TYPES.items() for name in names.split()}
+
+
+def required(registry: Element, kind: str) -> set[str]:
+    groups = registry.findall("feature[@api='gl']")
+    groups += [node for node in registry.iter("extension") if node.get("name") in EXTENSIONS]
+    return {node.attrib["name"] for group in groups for node in group.findall(f"require/{kind}")}
+
+
+def enums_text(registry: Element) -> str:
+    wanted = required(registry, "enum")
+    lines = [f'"""OpenGL\'s enums, without their prefix.\n\n{CREDIT}"""\n']
+    for node in registry.findall("enums/enum"):
+        name = node.attrib["name"]
+        if name in wanted and name[3:].isidentifier() and node.get("api", "gl") == "gl":
+            lines.append(f"{name[3:]} = {node.attrib['value']}")
+    return "\n".join(lines) + "\n"
+
+
+def _declaration(node: Element) -> tuple[str, int, bool]:
+    """Return the type's name, how many stars follow it, and whether it is const."""
+    text = "".join(node.itertext())
+    return node.findtext("ptype", "void"), text.count("*"), "const" in text
+
+
+def _code(node: Element) -> str:
+    type, stars, _ = _declaration(node)
+    return "P" if stars else CODES[type][0]
+
+
+def _outputs(parameters: list[Element]) -> list[tuple[int, int, int | None]]:
+    names = [node.findtext("name") for node in parameters]
+    outputs = []
+    for position, node in enumerate(parameters):
+        type, stars, const = _declaration(node)
+        count = names.index(node.get("len")) if node.get("len") in names else None
+        # Pixels of no stated size may be an offset into a buffer object.
+        if stars and not const and (type != "void" or stars > 1 or count is not None):
+            outputs.append((position, 8 if stars > 1 else CODES[type][1], count))
+    return outputs
+
+
+def signatures_text(registry: Element) -> str:
+    wanted = required(registry, "command")
+    signatures, outputs = [], []
+    for command in registry.findall("commands/command"):
+        name = command.findtext("proto/name")
+        if name in wanted:
+            codes = map(_code, [*command.findall("proto"), *command.findall("param")])
+            signatures.append(f'    "{name}": "{"".join(codes)}",')
+            if written := _outputs(command.findall("param")):
+                outputs.append(f'    "{name}": {tuple(written)},')
+    lines = [
+        f'"""The C signatures of OpenGL\'s entry points.\n\n{CREDIT}"""\n',
+        '# The result and then the parameters, in the codes of the `struct` module; "v" is void.',
+        "SIGNATURES = {",
+        *signatures,
+        "}\n",
+        "# For each output pointer: its position, its element size, and where its count stands.",
+        "OUTPUTS: dict[str, tuple[tuple[int, int, int | None], ...]] = {",
+        *outputs,
+        "}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def tables(path: Path) -> dict[Path, str]:
+    registry = parse(path).getroot()
+    return {
+        PACKAGE / "enums.py": enums_text(registry),
+        PACKAGE / "signatures.py": signatures_text(registry),
+    }
+
+
+if __name__ == "__main__":
+    for file, text in tables(Path(sys.argv[1]) if sys.argv[1:] else DEFAULT_REGISTRY).items():
+        file.write_text(text)
