@@ -60,6 +60,16 @@ def vector_bits() -> int | None:
     return int(text) if text else None
 
 
+def timeout() -> float | None:
+    """Return how many seconds one phase of rendering may take, or None for no limit."""
+    text = _text("RASTERPIPE_TIMEOUT")
+    if not text:
+        return None
+    if not (len(text) < 10 and text.replace(".", "", 1).isdecimal() and float(text) > 0):
+        raise SettingError(f"RASTERPIPE_TIMEOUT must be a number of seconds, not {text!r}")
+    return float(text)
+
+
 def cache_dir() -> Path:
     if text := _text("RASTERPIPE_CACHE_DIR"):
         return Path(text).expanduser()

@@ -25,7 +25,7 @@ class _Function(Instructions):
         self.converted.clear()
 
     def region(self, region: Region) -> None:
-        known = set(self.known_true)
+        known = self.known
         for item in region.items:
             if isinstance(item, Value):
                 if item.live and not item.name:  # A hoisted value has its name already.
@@ -35,7 +35,16 @@ class _Function(Instructions):
                     self.exit(item)
             elif item.live:
                 self.fork(item) if isinstance(item, Fork) else self.cycle(item)
-        self.known_true = known
+        self.known = known
+
+    def learn(self, condition: Value, truth: bool) -> None:
+        """Note that a scalar is `truth` from here to the end of the region."""
+        if condition.constant is None:
+            self.known = self.known | {self.operand(condition, 1): truth}
+        if condition.op in ("any", "same") and condition.args[0].lanes == 1:
+            self.learn(condition.args[0], truth)
+        elif condition.op == "binary" and condition.args[1].constant is True:  # A negation.
+            self.learn(condition.args[0], not truth)
 
     def edge(self, phis: Sequence[Value], position: int) -> list[str]:
         """Return what each live phi receives from the current block."""
@@ -53,14 +62,14 @@ class _Function(Instructions):
         condition = self.operand(fork.condition, 1)
         weights = _RARE * fork.rare
         self.lines.append(f"br i1 {condition}, label %{stem}.0, label %{stem}.1{weights}")
-        known = self.known_true
+        known = self.known
         for position, side in enumerate(fork.sides):
             self.start(f"{stem}.{position}")
-            self.known_true = known | ({condition} if position == 0 else set())
+            self.learn(fork.condition, position == 0)
             self.region(side)
             edges.append(self.edge(fork.phis, position))
             self.lines.append(f"br label %{stem}.end")
-        self.known_true = known
+            self.known = known
         self.merge(f"{stem}.end", fork.phis, edges)
 
     def cycle(self, cycle: Cycle) -> None:
@@ -90,8 +99,7 @@ class _Function(Instructions):
         condition, onward = exit.condition, self.fresh()
         self.lines.append(f"br i1 {self.operand(condition, 1)}, label %{label}, label %{onward}")
         self.start(onward)
-        if condition.op == "binary" and condition.args[1].constant is True:  # A negation.
-            self.known_true.add(self.operand(condition.args[0], 1))
+        self.learn(condition, False)
 
     def emit_return(self, value: Value) -> str:
         self.lines.append(f"ret {self.typed(value.args[0], 1) if value.args else 'void'}")

@@ -159,10 +159,6 @@ class loop:
                 region.owner.crossings.append(exit)
             region = region.parent
 
-    def keep(self, effect: Value) -> None:
-        """Run a weak effect for as long as anything needs this loop."""
-        self._cycle.chores.append(effect)
-
     def __exit__(self, error: object, *_: object) -> None:
         if error is not None:
             return

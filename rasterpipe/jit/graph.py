@@ -58,7 +58,6 @@ class Cycle:
         self.exits: list[Exit] = []
         self.crossings: list[Exit] = []  # Every exit that leaves this body, for here or beyond.
         self.hoisted: list[Value] = []
-        self.chores: list[Value] = []  # Effects that matter only if the loop does.
         self.live = False
 
 

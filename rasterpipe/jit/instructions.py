@@ -45,7 +45,7 @@ class Instructions:
         self.frame: list[str] = []
         self.declarations: set[str] = set()
         self.converted: dict[tuple[str, int], str] = {}  # Splats and i1 masks made in this block.
-        self.known_true: set[str] = set()  # Scalars that must hold for control to be here.
+        self.known: dict[str, bool] = {}  # What scalars must be, for control to be here.
         self.count = 0
 
     def fresh(self) -> str:
@@ -127,7 +127,7 @@ class Instructions:
         lanes = value.lanes
         if value.type is BOOL and value.detail == "and":
             for known, other in ((a, b), (b, a)):
-                if known.name in self.known_true:
+                if known.lanes == 1 and self.known.get(self.operand(known, 1)):
                     return self.operand(other, lanes)
         return self.emit(f"{value.detail} {self.typed(a, lanes)}, {self.operand(b, lanes)}")
 
@@ -148,8 +148,9 @@ class Instructions:
     def emit_select(self, value: Value) -> str:
         condition, a, b = value.args
         lanes = value.lanes
-        if condition.name in self.known_true:
-            return self.operand(a, lanes)
+        known = self.known.get(self.operand(condition, condition.lanes))
+        if known is not None:
+            return self.operand(a if known else b, lanes)
         choices = f"{self.typed(a, lanes)}, {self.typed(b, lanes)}"
         return self.emit(f"select {self.predicate(condition)}, {choices}")
 
@@ -207,6 +208,10 @@ class Instructions:
             name = self.emit(f"icmp slt <{lanes} x i32> {name}, zeroinitializer")
         bits = self.emit(f"bitcast <{lanes} x i1> {name} to i{lanes}")
         return self.emit(f"icmp ne i{lanes} {bits}, 0")
+
+    def emit_keep(self, value: Value) -> str:
+        mask, wanted = value.args[0], value.args[1 if value.lanes > 1 else 2]
+        return self.emit(f"and {self.typed(mask)}, {self.operand(wanted, value.lanes)}")
 
     def emit_to_bits(self, value: Value) -> str:
         lanes = value.args[0].lanes

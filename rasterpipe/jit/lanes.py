@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from rasterpipe.jit.folding import represent
 from rasterpipe.jit.types import BOOL, I32, U32, U64, Type
-from rasterpipe.jit.value import Int, Mask, Value, broadcast, const, pure
+from rasterpipe.jit.value import Int, Mask, Value, broadcast, const, pure, record
 
 
 def vector(numbers: Iterable[float], type: Type = I32) -> Value:
@@ -91,6 +91,13 @@ def any_lane(mask: Mask) -> Mask:
 
 def all_lanes(mask: Mask) -> Mask:
     return ~any_lane(~mask)
+
+
+def keep_lanes(mask: Mask, wanted: Mask) -> Mask:
+    """Return `mask & wanted`, except that a scalar mask stays one: it holds if any lane would."""
+    kept = record("keep", BOOL, (mask, wanted, any_lane(wanted)), lanes=mask.lanes)
+    kept.widens = True
+    return kept
 
 
 def to_bits(mask: Mask) -> Int:

@@ -23,7 +23,6 @@ def _mark_live(trace: Trace) -> None:
             if isinstance(owner, Fork):
                 pending.append(owner.condition)
             else:
-                pending.extend(owner.chores)
                 for exit in owner.exits:
                     pending.append(exit.condition)
                     keep(exit.region.owner)
@@ -46,7 +45,7 @@ def _widen(values: list[Value]) -> None:
         changed = False
         for value in values:
             if value.widens and value.lanes == 1:
-                for arg in value.args:
+                for arg in value.args[:1] if value.op == "keep" else value.args:
                     if arg.lanes > 1:
                         value.lanes, changed = arg.lanes, True
 

@@ -196,7 +196,10 @@ class Value:
 
 
 # These names only tell the reader what a value holds.
-Float = Int = Mask = Pointer = Value
+Float: TypeAlias = Value
+Int: TypeAlias = Value
+Mask: TypeAlias = Value
+Pointer: TypeAlias = Value
 Operand: TypeAlias = Value | float
 
 

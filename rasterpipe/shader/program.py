@@ -27,8 +27,6 @@ class Shader(Struct, frozen=True, eq=False):
     inputs: frozenset[str]  # The built-ins that it reads...
     outputs: frozenset[str]  # ...and those that it writes, by `Variable.builtin`.
     clip_distances: int  # The length of the ClipDistance that it writes or, in a fragment, reads.
-    blocks: int  # It reads no uniform block with this index or a higher one.
-    samples: bool  # It calls a texture built-in.
     discards: bool
     derivatives: bool  # It takes derivatives, itself or through an implicit level of detail.
 

@@ -1,0 +1,92 @@
+"""What is particular to the operating system and the processor: Linux, on x86-64 or AArch64."""
+
+from __future__ import annotations
+
+import ctypes
+import mmap
+import os
+
+from rasterpipe.jit.graph import target
+from rasterpipe.jit.memory import call, load, stack, store
+from rasterpipe.jit.types import I32, I64, VOID
+from rasterpipe.jit.value import Int, Pointer, const
+
+SEMAPHORE_BYTES = 32
+
+_CLOCK_MONOTONIC = 1  # The clock of `time.monotonic_ns`.
+_MXCSR_DEFAULT = 0x1F80  # All exceptions masked, round to nearest, denormals kept.
+
+_libc = ctypes.CDLL(None)
+
+
+class Pages:
+    """Zeroed memory that costs nothing until it is touched, and that a forked child copies."""
+
+    def __init__(self, size: int) -> None:
+        try:
+            self.buffer = mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+        except OSError as error:
+            raise MemoryError(f"cannot reserve {size >> 20} MiB") from error
+        self.size = size
+        self.address = ctypes.addressof(ctypes.c_char.from_buffer(self.buffer))
+
+
+def start_thread(function: int, argument: int) -> None:
+    """Run machine code on a thread that Python does not know, and that exit does not wait for."""
+    thread, pointer = ctypes.c_void_p(), ctypes.c_void_p
+    error = _libc.pthread_create(ctypes.byref(thread), None, pointer(function), pointer(argument))
+    if error:
+        raise OSError(error, f"cannot start a rendering thread: {os.strerror(error)}")
+    _libc.pthread_detach(thread)
+
+
+def make_semaphore(address: int) -> None:
+    _libc.sem_init(ctypes.c_void_p(address), 0, 0)
+
+
+def keep_forever(*things: object) -> None:
+    """Keep objects alive past the interpreter's shutdown, for threads that outlast it."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(things))
+
+
+# For kernels
+
+
+def wait(semaphore: Pointer) -> None:
+    call("sem_wait", I32, semaphore)
+
+
+def post(semaphore: Pointer) -> None:
+    call("sem_post", I32, semaphore)
+
+
+def yield_cpu() -> None:
+    call("sched_yield", I32)
+
+
+def nap(microseconds: int) -> None:
+    call("usleep", I32, microseconds)
+
+
+def nanoseconds() -> Int:
+    time = stack(16)
+    call("clock_gettime", I32, _CLOCK_MONOTONIC, time)
+    return load(time, I64) * 10**9 + load(time + 8, I64)
+
+
+def float_mode() -> Int:
+    if not target().is_x86:
+        return call("llvm.aarch64.get.fpcr", I64)
+    place = stack(4)
+    call("llvm.x86.sse.stmxcsr", VOID, place)
+    return load(place, I32)
+
+
+def set_float_mode(mode: Int | None = None) -> None:
+    """Restore what `float_mode` gave, or else round to nearest and keep denormals."""
+    if not target().is_x86:
+        call("llvm.aarch64.set.fpcr", VOID, const(0, I64) if mode is None else mode)
+        return
+    place = stack(4)
+    store(place, const(_MXCSR_DEFAULT, I32) if mode is None else mode)
+    call("llvm.x86.sse.ldmxcsr", VOID, place)

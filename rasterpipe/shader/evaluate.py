@@ -1,0 +1,107 @@
+"""From expressions of the shader IR to traced values, one for each flat component."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from rasterpipe.jit.types import I32, U32
+from rasterpipe.jit.value import Value, clamp, const, minimum, select
+from rasterpipe.shader import builtins, ir
+from rasterpipe.shader.cells import Cells, Fixed, Step, Steps, lane_types_of
+from rasterpipe.shader.types import Array, Structure
+
+
+class Place(Struct):
+    """Some components of a variable, with the run-time indices that move them."""
+
+    cells: Cells
+    components: Sequence[int]
+    steps: Steps = ()
+
+    def read(self) -> list[Value]:
+        return self.cells.read(self.components, self.steps)
+
+
+class Evaluator:
+    def __init__(self) -> None:
+        self.cells: dict[ir.Variable, Cells] = {}
+
+    def evaluate(self, node: ir.Expression) -> list[Value]:
+        match node:
+            case ir.Op():
+                arguments = [self.evaluate(argument) for argument in node.arguments]
+                if builtins.is_texture(node.name):
+                    return self.look_up(node, arguments)
+                return builtins.apply(node, arguments)
+            case ir.Constant():
+                return list(map(const, node.values, lane_types_of(node.type)))
+            case ir.Construct():
+                return [value for part in node.parts for value in self.evaluate(part)]
+            case ir.Select():
+                (condition,) = self.evaluate(node.condition)
+                pairs = zip(self.evaluate(node.if_true), self.evaluate(node.if_false), strict=True)
+                return [select(condition, a, b) for a, b in pairs]
+        return self.place(node).read()
+
+    def look_up(self, op: ir.Op, arguments: list[list[Value]]) -> list[Value]:
+        raise TypeError(f"{op.name} is not a constant expression")
+
+    def place(self, node: ir.Expression) -> Place:
+        size = node.type.size
+        match node:
+            case ir.Ref():
+                return Place(self.cells[node.variable], range(size))
+            case ir.Swizzle():
+                whole = self.place(node.base)
+                picked = [whole.components[component] for component in node.components]
+                return Place(whole.cells, picked, whole.steps)
+            case ir.Member():
+                assert isinstance(node.base.type, Structure)
+                start = sum(field.type.size for field in node.base.type.fields[: node.field])
+                whole = self.place(node.base)
+                return Place(whole.cells, whole.components[start : start + size], whole.steps)
+            case ir.Index():
+                return self._element(self.place(node.base), node)
+        return Place(Fixed(self.evaluate(node)), range(size))
+
+    def _element(self, whole: Place, node: ir.Index) -> Place:
+        size = node.type.size
+        count = len(whole.components) // size
+        (index,) = self.evaluate(node.index)
+        if isinstance(node.base.type, Array):  # As on llvmpipe, -1 gives the last element.
+            index = minimum(index.view(U32), count - 1).view(I32)
+        else:
+            index = clamp(index, 0, count - 1).view(I32)
+        if index.constant is not None or count == 1:
+            start = (index.constant or 0) * size
+            return Place(whole.cells, whole.components[start : start + size], whole.steps)
+        if not isinstance(whole.components, range):  # A swizzle has no even stride.
+            whole = Place(_Swizzled(whole), range(len(whole.components)))
+        return Place(whole.cells, whole.components[:size], (*whole.steps, Step(index, size, count)))
+
+
+class _Swizzled(Cells):
+    """Lets a swizzle be indexed, as in `v.zyx[i] = 1.0`."""
+
+    def __init__(self, whole: Place) -> None:
+        self.whole = whole
+
+    def read(self, components: Sequence[int], steps: Steps) -> list[Value]:
+        return Fixed(self.whole.read()).read(components, steps)
+
+    def write(
+        self, components: Sequence[int], steps: Steps, values: Sequence[Value], where: Value
+    ) -> None:
+        (step,) = steps
+        for position in range(step.count):
+            picked = [self.whole.components[c + position * step.stride] for c in components]
+            chosen = where & (step.index == position)
+            self.whole.cells.write(picked, self.whole.steps, values, chosen)
+
+
+def fold(expression: ir.Expression) -> ir.Constant:
+    """Return the value of a constant expression, by the code that would compute it at run time."""
+    values = tuple(value.constant for value in Evaluator().evaluate(expression))
+    return ir.Constant(expression.type, expression.span, values)
