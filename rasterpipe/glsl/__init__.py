@@ -18,9 +18,9 @@ def compile_shader(stage: Stage, source: str) -> CompiledShader:
     """Check one shader. A fault in it is reported in the result, never raised."""
 
     def check() -> tuple[bool, str]:
-        from rasterpipe.glsl import compiler
+        from rasterpipe.glsl.compiler import check_source
 
-        return compiler.check(stage, source)
+        return check_source(stage, source)
 
     ok, log = remember(f"compile {stage} {source!a}", check)
     return CompiledShader(stage, source, ok, log)
@@ -49,8 +49,8 @@ def link(
     )
 
     def build() -> Linked:
-        from rasterpipe.glsl import compiler
+        from rasterpipe.glsl.compiler import link_sources
 
-        return compiler.link(*request)
+        return link_sources(*request)
 
     return remember(f"link {request!a}", build)
