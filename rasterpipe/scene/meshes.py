@@ -165,7 +165,9 @@ class _RowReader:
         width = len(rows[0]) if rows else 1
         for place, row in enumerate(rows):
             if len(row) != width:
-                raise (key / place).error(f"expected {width} numbers, like the first entry")
+                raise (key / place).error(
+                    f"expected as many numbers as in the first entry: {width}"
+                )
         return np.array(rows, np.float64).reshape(self.count, width)
 
     def read_colors(self, colors: list[Any] | None, key: Key) -> Floats:

@@ -41,6 +41,12 @@ class Source:
         return frozenset(re.findall(r"\w+", self.code))
 
     @cached_property
+    def uniform_words(self) -> frozenset[str]:
+        """The words of the uniform declarations, less the members of any struct in them."""
+        declarations = re.findall(r"\buniform\b([^;{]*)(?:\{[^{}]*\}([^;{]*))?", self.code)
+        return frozenset(re.findall(r"\w+", " ".join(map(" ".join, declarations))))
+
+    @cached_property
     def header(self) -> str:
         """The lines that go in front of a text that has no version of its own."""
         if re.search(r"#[ \t]*version\b", self.code):
@@ -67,11 +73,14 @@ class Shader:
     fragment: Source
     key: Key = field(compare=False)
 
-    def mentions(self, uniform: str) -> bool:
-        """Tell whether a name such as `lights[0].color` may be a uniform that was optimised out."""
-        words = re.findall(r"\b[^\W\d]\w*", uniform)
-        stages = (self.vertex, self.fragment)
-        return bool(words) and any(stage.words.issuperset(words) for stage in stages)
+    def declares(self, uniform: str) -> bool:
+        """Tell from the text whether a name such as `lights[0].color` could be a uniform."""
+        name, *members = re.split(r"[.\[\]]+", uniform)
+        return any(
+            name in stage.uniform_words
+            and stage.words.issuperset(filter(str.isidentifier, members))
+            for stage in (self.vertex, self.fragment)
+        )
 
     def declared_length(self, uniform: str) -> int | None:
         """Return an array uniform's length: 0 if it is no array, None if it is not a literal."""

@@ -96,10 +96,13 @@ def active_uniforms(program: moderngl.Program) -> dict[str, Any]:
 def check_names(values: Mapping[str, Value], programs: Mapping[Shader, moderngl.Program]) -> None:
     """Refuse a value that none of these shaders could read.
 
-    Drivers differ in which unused uniforms they drop, so the source decides and not the program.
+    Drivers differ in which unused uniforms they drop, so one in the source is enough.
     """
     for name, value in values.items():
-        if not any(shader.mentions(name) for shader in programs):
+        if not any(
+            shader.declares(name) or isinstance(program.get(name, None), moderngl.Uniform)
+            for shader, program in programs.items()
+        ):
             known = {name for program in programs.values() for name in active_uniforms(program)}
             whose = "the shader has no" if len(programs) == 1 else "no shader has a"
             raise value.key.error(f'{whose} uniform "{name}"{suggest(name, known)}')
