@@ -6,7 +6,7 @@
 | `lanes` | moving data between lanes |
 | `flow` | variables, branches and loops |
 | `memory`, `layout` | loads, stores, calls, and records shared with Python |
-| `maths` | transcendental functions |
+| `maths`, `encodings` | transcendental functions; small floats and sRGB |
 | `kernel` | declaring and compiling a kernel |
 | `graph`, `folding`, `passes`, `emit` | from a trace to LLVM text |
 | `host`, `compiler`, `cache`, `system` | the target, LLVM, the disk cache, the operating system |

@@ -177,6 +177,13 @@ class Instructions:
         sources.append(f"{self.type_of(value.args[0])} poison")
         return self.emit(f"shufflevector {sources[0]}, {sources[1]}, {_picks(value.detail)}")
 
+    def emit_quad(self, value: Value) -> str:
+        if value.lanes == 1:
+            return self.operand(value.args[0], 1)
+        order = [quad + pick for quad in range(0, value.lanes, 4) for pick in value.detail]
+        sources = f"{self.typed(value.args[0])}, {self.type_of(value)} poison"
+        return self.emit(f"shufflevector {sources}, {_picks(order)}")
+
     def emit_extract(self, value: Value) -> str:
         source, position = value.args
         lanes = self.predicate(source) if value.type is BOOL else self.typed(source)

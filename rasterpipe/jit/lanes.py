@@ -66,6 +66,11 @@ def in_quads(value: Value, picks: Sequence[int], second: Value | None = None) ->
     return shuffle(value, order, second)
 
 
+def quad_swizzle(value: Value, picks: tuple[int, int, int, int]) -> Value:
+    """Like `in_quads`, for a value whose lane count is not settled. A scalar stays as it is."""
+    return value if value.constant is not None else pure("quad", value.type, (value,), picks)
+
+
 def transpose_quads(rows: Sequence[Value]) -> list[Value]:
     """Transpose the 4x4 matrix that four vectors hold in each group of four lanes."""
     a, b, c, d = rows

@@ -11,9 +11,9 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from rasterpipe.jit import encodings
 from rasterpipe.jit.types import F32, F64, I32, U32, Type
 from rasterpipe.jit.value import Int, Value, clamp, const, maximum, minimum, round_even, select
-from rasterpipe.pipeline import encodings
 
 # "shared" is a mantissa of RGB9_E5, whose exponent is the top five bits of the word.
 Kind: TypeAlias = Literal["unorm", "snorm", "uint", "sint", "float", "shared"]
@@ -206,7 +206,7 @@ def decode(format: Format, words: Sequence[Value]) -> list[Value]:
 
 def encode(format: Format, rgba: Sequence[Value], nearest: bool = False) -> list[Int]:
     """Return a texel's words. Padding is zero, and so is the stencil beside a depth."""
-    if format.channels[0].kind == "shared":
+    if any(channel.kind == "shared" for channel in format.channels):
         return [encodings.to_shared_exponent(rgba[:3])]
     words = [const(0, U32)] * format.words
     for place, channel in _components(format):
