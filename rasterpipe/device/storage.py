@@ -39,17 +39,18 @@ _BYTES_HEADER = bytes.__basicsize__ - 1
 class Storage:
     """Zeroed bytes. Before touching `array` or `address`, call `readable` or `writable`."""
 
-    __slots__ = ("address", "array", "derived", "readers", "size", "writers")
+    __slots__ = ("_slack", "address", "array", "derived", "readers", "size", "writers")
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, slack: int = SLACK) -> None:
         self.size = size
+        self._slack = slack
         self.readers: list[User] = []
         self.writers: list[User] = []
         self.derived: dict[Any, Any] = {}  # Results that hold until the next write.
         self._allocate()
 
     def _allocate(self) -> None:
-        whole = np.zeros(self.size + SLACK + 64, np.uint8)
+        whole = np.zeros(self.size + self._slack + 64, np.uint8)
         start = whole.ctypes.data
         padding = -start % 64
         self.array: Bytes = whole[padding : padding + self.size]
@@ -110,7 +111,8 @@ class Image:
         self.layer_pitch = self.sample_pitch * samples
         if self.layer_pitch * layers > MAX_IMAGE_BYTES:
             raise MemoryError("one image may take at most 2 GiB")
-        self.storage = Storage(self.layer_pitch * layers)
+        # Bilinear filtering may read the row after the last, and give it no weight.
+        self.storage = Storage(self.layer_pitch * layers, self.row_pitch + SLACK)
 
     def texels(self, data: Bytes) -> Bytes:
         """View this image's bytes, without the padding, as [layer, sample, y, x, byte]."""

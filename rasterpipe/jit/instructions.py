@@ -14,6 +14,11 @@ from rasterpipe.jit.types import BOOL, F16, I32, PTR, VOID, Type
 from rasterpipe.jit.value import Value
 
 _FLOAT_TESTS = {"lt": "olt", "le": "ole", "eq": "oeq", "ne": "une"}
+_X86_Q15 = {
+    128: "x86.ssse3.pmul.hr.sw.128",
+    256: "x86.avx2.pmul.hr.sw",
+    512: "x86.avx512.pmul.hr.sw.512",
+}
 
 
 def _vector(element: str, lanes: int) -> str:
@@ -163,6 +168,14 @@ class Instructions:
     def emit_intrinsic(self, value: Value) -> str:
         arguments = [self.typed(arg, value.lanes) for arg in value.args]
         return self.intrinsic(value.detail, value, arguments)
+
+    def emit_multiply_q15(self, value: Value) -> str:
+        """LLVM finds neither CPU's instruction in the portable form."""
+        name = _X86_Q15[self.target.bits] if self.target.is_x86 else "aarch64.neon.sqrdmulh.v8i16"
+        wide = self.type_of(value)
+        self.declarations.add(f"declare {wide} @llvm.{name}({wide}, {wide})")
+        arguments = ", ".join(self.typed(arg, value.lanes) for arg in value.args)
+        return self.emit(f"call {wide} @llvm.{name}({arguments})")
 
     def emit_count(self, value: Value) -> str:
         return self.intrinsic(value.detail, value, [self.typed(value.args[0]), "i1 false"])

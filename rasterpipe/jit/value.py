@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 
 from rasterpipe.jit import folding
 from rasterpipe.jit.graph import ACTIVE, Region, current
-from rasterpipe.jit.types import BOOL, F32, F64, I32, I64, PTR, U32, UNSIGNED, Type
+from rasterpipe.jit.types import BOOL, F32, F64, I16, I32, I64, PTR, U32, UNSIGNED, Type
 
 
 class Value:
@@ -406,6 +406,14 @@ def saturate(x: Float, type: Type = I32) -> Int:
     largest = high + 1 - 2 ** (high.bit_length() - 24)  # The last float32 that is in range.
     inside = clamp(select(x == x, x, 0.0), low, largest).to(type)
     return select(x > largest, high, inside)
+
+
+def multiply_q15(a: Int, b: Int) -> Int:
+    """Return (a * b + 2**14) >> 15, for one whole register of I16 lanes, none of them -2**15."""
+    assert a.type is b.type is I16
+    if current().target.is_x86 and not current().target.has("ssse3"):
+        return (a.to(I32) * b.to(I32) + 2**14 >> 15).to(I16)
+    return pure("multiply_q15", I16, (a, b))
 
 
 def count_ones(x: Int) -> Int:

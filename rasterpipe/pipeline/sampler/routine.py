@@ -1,0 +1,206 @@
+"""The sampler kernel: from the operands of a lookup to its results, a register at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from rasterpipe.jit import maths
+from rasterpipe.jit.flow import Var, loop
+from rasterpipe.jit.graph import target
+from rasterpipe.jit.kernel import kernel
+from rasterpipe.jit.lanes import in_quads
+from rasterpipe.jit.memory import load, store
+from rasterpipe.jit.types import F32, I32, PTR, U32, Type
+from rasterpipe.jit.value import (
+    Float,
+    Int,
+    Pointer,
+    Value,
+    broadcast,
+    clamp,
+    const,
+    maximum,
+    round_even,
+    select,
+)
+from rasterpipe.pipeline import formats
+from rasterpipe.pipeline.sampler import cube, detail
+from rasterpipe.pipeline.sampler.arithmetic import arithmetic_for
+from rasterpipe.pipeline.sampler.descriptor import Level, header
+from rasterpipe.pipeline.sampler.detail import Gradients
+from rasterpipe.pipeline.sampler.footprint import Footprint, Point, assign, folded, read, variables
+from rasterpipe.pipeline.sampler.key import SamplerKey
+from rasterpipe.pipeline.sampler.texels import load_texel, rolled
+from rasterpipe.shader import lookups
+from rasterpipe.shader.builtins.derivatives import along_x, along_y
+from rasterpipe.shader.builtins.operators import LANE_TYPES
+from rasterpipe.shader.builtins.textures import AXES
+
+
+class _Lanes:
+    """One register's worth of a lookup."""
+
+    def __init__(self, key: SamplerKey, descriptor: Pointer, operands: Pointer) -> None:
+        self.key, self.descriptor, self.operands = key, descriptor, operands
+        self.lookup, self.sampler = key.lookup, key.lookup.sampler
+        self.axes = AXES[self.sampler.dimension]
+        self.header = header(descriptor)
+        self.base = Level(descriptor, 0)
+
+    def rows(self, first: int, count: int, type: Type = F32) -> list[Value]:
+        starts = [row * lookups.ROW_BYTES for row in range(first, first + count)]
+        return [load(self.operands + start, type, target().lanes) for start in starts]
+
+    def level_operand(self, type: Type) -> Value:
+        given = self.lookup.level in ("explicit", "bias")
+        return self.rows(lookups.LEVEL, 1, type)[0] if given else const(0, type)
+
+    def offsets(self, count: int) -> list[Int]:
+        return self.rows(lookups.OFFSETS, count * self.lookup.offsets, I32)
+
+    def swizzled(self, rgba: Sequence[Value]) -> list[Value]:
+        type = LANE_TYPES[self.sampler.base]
+        choices = [*rgba, const(0, type), const(1, type)]
+        return [choices["rgba01".index(letter)] for letter in self.key.swizzle]
+
+    def point(self, position: Sequence[Float]) -> Point:
+        point = Point(list(position), const(0, I32), offsets=self.offsets(self.axes))
+        faces = 6 if self.key.is_cube else 1
+        if self.key.is_cube:
+            point.face = cube.face_of(position)
+            point.coordinates = cube.project(point.face, position)
+        if self.sampler.arrayed:
+            last = self.base.axis(2).last // faces
+            layer = self.rows(lookups.COORDINATES + self.axes, 1)[0]
+            point.layer = round_even(clamp(layer, 0.0, last.to(F32))).to(I32) * faces
+        if self.key.compare:
+            point.reference = self.rows(lookups.REFERENCE, 1)[0]
+            if self.key.format.channels[0].kind == "unorm":
+                point.reference = clamp(point.reference, 0.0, 1.0)
+        return point
+
+    def gradients(self, position: Sequence[Float]) -> Gradients:
+        if self.lookup.level == "gradient":
+            steps = [self.rows(row, self.axes) for row in (lookups.GRADIENT_X, lookups.GRADIENT_Y)]
+        elif self.key.is_cube:
+            steps = [list(map(along, position)) for along in (along_x, along_y)]
+        else:
+            steps = [
+                [in_quads(s, [i] * 4) - in_quads(s, [0] * 4) for s in position] for i in (1, 2)
+            ]
+        if self.key.is_cube:
+            face = cube.face_of(position)
+            steps = [cube.project_gradient(face, position, step) for step in steps]
+        return Gradients(*steps)
+
+    def squared_span(self, position: Sequence[Float]) -> Float:
+        """How many texels one pixel spans, squared."""
+        if self.lookup.level == "gradient" or self.key.is_cube:
+            return maximum(*detail.squared_spans(self.descriptor, self.gradients(position)))
+        return detail.squared_quad_span(self.descriptor, position)
+
+    def sample(self) -> list[Value]:
+        key, descriptor = self.key, self.descriptor
+        position = self.rows(lookups.COORDINATES, self.axes)
+        point = self.point(position)
+        lod = self.header.lod_bias
+        if self.lookup.level in ("explicit", "bias"):
+            lod += self.level_operand(F32)
+        if key.anisotropic:
+            color = detail.sample_anisotropic(key, descriptor, point, self.gradients(position), lod)
+        else:
+            if self.lookup.level not in ("explicit", "zero"):
+                lod += detail.approximate_lod(self.squared_span(position))
+            color = detail.sample_levels(key, descriptor, point, lod)
+        return self.swizzled(arithmetic_for(key).finish(color))
+
+    def gather(self) -> list[Value]:
+        point = self.point(self.rows(lookups.COORDINATES, self.axes))
+        if not point.offsets:
+            point.coordinates = folded(self.key, self.descriptor, point.coordinates)
+
+        def square(*offsets: Int) -> list[Value]:
+            moved = replace(point, offsets=offsets)
+            footprint = Footprint(self.key, self.descriptor, self.base, moved)
+            colors = [footprint.arithmetic.finish(color) for color in footprint.gathered()]
+            return [self.swizzled(color)[self.lookup.component] for color in colors]
+
+        if self.lookup.offsets == 4:
+            cases = list(zip(point.offsets[::2], point.offsets[1::2], strict=True))
+            return [texels[0] for texels in rolled(square, cases)]
+        texels = square(*point.offsets)
+        return [texels[corner] for corner in (2, 3, 1, 0)]
+
+    def fetch(self) -> list[Value]:
+        """Anything out of range gives zero."""
+        format = self.key.format
+        indices = self.rows(lookups.COORDINATES, self.axes + self.sampler.arrayed, I32)
+        for axis, offset in enumerate(self.offsets(self.axes)):
+            indices[axis] += offset
+        axes = [*range(self.axes), 2][: len(indices)]
+        number = self.level_operand(I32)
+        multisampled = self.sampler.dimension == "2DMS"
+        exists = number.view(U32) < (
+            self.header.samples if multisampled else self.header.levels
+        ).view(U32)
+
+        def from_level(level: Level) -> list[Value]:
+            pitches = [const(format.size, I32), level.row_pitch, level.layer_pitch]
+            offset = number * self.header.sample_pitch if multisampled else const(0, I32)
+            inside = exists
+            for axis, index in zip(axes, indices, strict=True):
+                inside &= index.view(U32) < (level.axis(axis).last + 1).view(U32)
+                offset += index * pitches[axis]
+            words = load_texel(format, level.address, select(inside, offset, 0))
+            rgba = formats.decode(format, words)
+            return [c if c.constant is not None else select(inside, c, 0) for c in rgba]
+
+        if multisampled or number.constant == 0:
+            return self.swizzled(from_level(self.base))
+        wanted = select(exists, number, 0)
+        rgba = variables([const(0, formats.BASE_TYPES[format.base])] * 4)
+        for index in detail.distinct(wanted):
+            texel = from_level(Level(self.descriptor, index))
+            assign(rgba, list(map(select, [wanted == index] * 4, texel, read(rgba))))
+        return self.swizzled(read(rgba))
+
+    def size(self) -> list[Value]:
+        """A level that does not exist has size zero."""
+        level = self.level_operand(I32)
+        sizes = [self.base.axis(axis).last + 1 for axis in range(self.axes - self.key.is_cube)]
+        if level.constant != 0:
+            sizes = [maximum(size >> level, 1) for size in sizes]
+        if self.sampler.arrayed:
+            sizes.append((self.base.axis(2).last + 1) // (6 if self.key.is_cube else 1))
+        return [select(level.view(U32) < self.header.levels.view(U32), size, 0) for size in sizes]
+
+    def levels(self) -> list[Value]:
+        return [self.header.levels]
+
+    def samples(self) -> list[Value]:
+        return [self.header.samples]
+
+    def lod(self) -> list[Value]:
+        """The level that would be read, and the level of detail before it is clamped."""
+        span = self.squared_span(self.rows(lookups.COORDINATES, self.axes))
+        lod = 0.5 * maths.log2(span) + self.header.lod_bias
+        level = clamp(lod, self.header.finest, self.header.coarsest)
+        if self.key.mip_filter == "nearest":
+            level = round_even(level)
+        return [level if self.key.mip_filter else const(0, F32), lod]
+
+
+@kernel(PTR, PTR, I32)
+def sample_texture(key: SamplerKey, descriptor: Pointer, operands: Pointer, lanes: Int) -> None:
+    """See `shader.lookups` for the operands. Idle lanes may hold anything."""
+    width = target().lanes
+    start = Var(0)
+    with loop() as each:
+        part = operands + start.value * 4
+        results = getattr(_Lanes(key, descriptor, part), key.lookup.action)()
+        for row, value in enumerate(results[: key.lookup.results]):
+            store(part + row * lookups.ROW_BYTES, broadcast(value, width))
+        start.value += width
+        each.exit_if(start.value >= lanes)

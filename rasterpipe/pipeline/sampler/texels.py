@@ -1,0 +1,77 @@
+"""Loading texels. Hardware gathers are no faster than scalar loads, so the loads are made wide."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from rasterpipe.jit.flow import span
+from rasterpipe.jit.graph import target
+from rasterpipe.jit.lanes import in_quads, join
+from rasterpipe.jit.memory import load, load_rows, scalars, stack, store
+from rasterpipe.jit.types import U32, U64
+from rasterpipe.jit.value import Int, Pointer, Value, broadcast
+from rasterpipe.pipeline.formats import Format
+
+Words: TypeAlias = list[Value]  # A texel for each lane, as it is stored.
+
+
+def _load_words(pointers: Sequence[Pointer], count: int) -> Words:
+    if count == 1:
+        return [join([load(pointer, U32) for pointer in pointers])]
+    if count == 2:
+        doubles = [load(pointer, U64) for pointer in pointers]
+        early = join([each for lane, each in enumerate(doubles) if lane % 4 < 2]).view(U32)
+        late = join([each for lane, each in enumerate(doubles) if lane % 4 >= 2]).view(U32)
+        return [in_quads(early, (0, 2, 4, 6), late), in_quads(early, (1, 3, 5, 7), late)]
+    rows = [load_rows([p + start for p in pointers], U32) for start in range(0, 4 * count, 16)]
+    return [word for row in rows for word in row]
+
+
+def _lane_offsets(offsets: Int) -> list[Int]:
+    return scalars(broadcast(offsets, target().lanes).view(U32))
+
+
+def load_texel(format: Format, base: Pointer, offsets: Int) -> Words:
+    """A texel of under four bytes brings what follows it, in the high bits."""
+    return _load_words([base + offset for offset in _lane_offsets(offsets)], format.words)
+
+
+def load_pairs(format: Format, rows: Sequence[Pointer], offsets: Int) -> list[Words]:
+    """Load the texel at each offset and the one to its right, from each of `rows` in turn."""
+    places, texels = _lane_offsets(offsets), []
+    for row in rows:
+        words = _load_words([row + offset for offset in places], max(format.size // 2, 1))
+        if format.size < 4:
+            words.append(words[0] >> 8 * format.size)
+        texels += [words[: format.words], words[format.words :]]
+    return texels
+
+
+def rolled(
+    body: Callable[..., Sequence[Value]], cases: Sequence[Sequence[Value]]
+) -> list[list[Value]]:
+    """Return `body(*case)` for each case, from a run-time loop, so that it is compiled once.
+
+    It takes and returns up to four values, each one register of 32-bit lanes.
+    """
+    lanes = target().lanes
+    width = 4 * lanes
+    place = stack(len(cases) * 4 * width)
+    given = [
+        store(place + (4 * number + position) * width, broadcast(value, lanes), weak=True)
+        for number, case in enumerate(cases)
+        for position, value in enumerate(case)
+    ]
+    for start in span(0, len(cases) * 4 * width, 4 * width):
+        slots = [place + start + position * width for position in range(4)]
+        arguments = [load(slots[i], v.type, lanes, after=given) for i, v in enumerate(cases[0])]
+        results = body(*arguments)
+        made = [store(slots[i], broadcast(v, lanes), weak=True) for i, v in enumerate(results)]
+    return [
+        [
+            load(place + (4 * number + position) * width, value.type, lanes, after=[made[position]])
+            for position, value in enumerate(results)
+        ]
+        for number in range(len(cases))
+    ]
