@@ -80,6 +80,8 @@ def _built_in(name: str, options: dict[str, Any], key: Key, budget: Budget) -> M
         across, along = options["segments"] = (
             (segments, segments) if isinstance(segments, int) else segments
         )
+        if name == "cube" and across != along:
+            raise (key / "segments").error("a cube takes one number, so that its faces' edges meet")
         faces = 6 if name == "cube" else 1
         budget.spend(2 * across * along * faces, "triangles in built-in shapes", key)
     shape = SHAPES[name](**options)

@@ -37,7 +37,7 @@ class _Draw:
 
 
 def draw(ctx: moderngl.Context, scene: Scene) -> Pixels:
-    """Draw a scene once, and leave nothing of it in the context."""
+    """Draw a scene once, and release all that it took."""
     with Renderer(ctx, scene) as renderer:
         return renderer.render()
 
@@ -51,12 +51,15 @@ class Renderer:
         self._textures: dict[Texture, moderngl.Texture] = {}
         self._buffers: dict[tuple[int, str], moderngl.Buffer] = {}
         with ExitStack() as self._resources:
-            self._draws = [self._prepare(item) for item in scene.objects]
-            uniforms.check_names(scene.uniforms, self._programs)
             color = self._own(ctx.renderbuffer(scene.size))
             tested = any(item.state.depth_test != "off" for item in scene.objects)
             depth = self._own(ctx.depth_renderbuffer(scene.size)) if tested else None
             self._framebuffer = self._own(ctx.framebuffer([color], depth))
+            # Forget errors that are not the scene's. moderngl has just rebound the framebuffer
+            # that was last used, which is one if that has been released.
+            _ = ctx.error
+            self._draws = [self._prepare(item) for item in scene.objects]
+            uniforms.check_names(scene.uniforms, self._programs)
             self._resources = self._resources.pop_all()
 
     def __enter__(self) -> Self:

@@ -13,7 +13,7 @@ VERSION = 1
 LARGEST = 1e30  # Well within float32; the bounds also keep out nan and inf.
 
 Number = Annotated[float, Meta(ge=-LARGEST, le=LARGEST, description="a finite number")]
-Positive = Annotated[float, Meta(gt=0, le=LARGEST, description="a number above 0")]
+Positive = Annotated[float, Meta(ge=1 / LARGEST, le=LARGEST, description="a number above 0")]
 Fraction = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
 Side = Annotated[int, Meta(ge=1, le=16384, description="a whole number from 1 to 16384")]
 Count = Annotated[int, Meta(ge=1, le=4096, description="a whole number from 1 to 4096")]

@@ -62,7 +62,7 @@ class Source:
     def relabel(self, log: str) -> str:
         """Put this source's name and line numbers into a driver's log."""
         added = self.header.count("\n")
-        return _PLACE.sub(lambda at: f"{self.name}:{int(at[1]) - added}:{at[2]}:", log)
+        return _PLACE.sub(lambda at: f"{self.name}:{max(int(at[1]) - added, 1)}:{at[2]}:", log)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,12 +75,10 @@ class Shader:
 
     def declares(self, uniform: str) -> bool:
         """Tell from the text whether a name such as `lights[0].color` could be a uniform."""
-        name, *members = re.split(r"[.\[\]]+", uniform)
-        return any(
-            name in stage.uniform_words
-            and stage.words.issuperset(filter(str.isidentifier, members))
-            for stage in (self.vertex, self.fragment)
-        )
+        name, *steps = re.split(r"[.\[\]]+", uniform)
+        members = {step for step in steps if step.isidentifier()}
+        stages = self.vertex, self.fragment
+        return any(name in stage.uniform_words and members <= stage.words for stage in stages)
 
     def declared_length(self, uniform: str) -> int | None:
         """Return an array uniform's length: 0 if it is no array, None if it is not a literal."""

@@ -33,6 +33,14 @@ def test_every_mode_becomes_rgba(tmp_path, mode, suffix):
     assert read_image(path).tolist() == [[[102, 102, 102, 255]] * 2]
 
 
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+def test_a_progressive_jpeg_under_the_wrong_name(tmp_path, mode):
+    Image.new("RGB", (8, 8), (102,) * 3).convert(mode).save(
+        tmp_path / "a.PNG", "JPEG", progressive=True
+    )
+    assert read_image(tmp_path / "a.PNG")[0, 0].tolist() == [102, 102, 102, 255]
+
+
 def test_sixteen_bit_grey_is_scaled_and_not_clipped(tmp_path):
     Image.fromarray(np.array([[0x8080, 0xFFFF]], np.uint16)).save(tmp_path / "a.png")
     assert read_image(tmp_path / "a.png").tolist() == [[[128, 128, 128, 255], [255] * 4]]

@@ -68,7 +68,7 @@ def test_shapes_fit_the_unit_box_and_wind_with_their_normals(name):
 
 @pytest.mark.parametrize("name", ["cube", "sphere", "cylinder", "cone", "torus", "knot"])
 def test_solids_are_closed_to_the_last_bit(name):
-    shape = SHAPES[name]((12, 6))
+    shape = SHAPES[name]((12, 12))
     _, welded = np.unique(shape.positions.astype(np.float32) + 0, axis=0, return_inverse=True)
     triangles = welded.ravel()[shape.indices].reshape(-1, 3).tolist()
     edges = [(t[n - 1], t[n]) for t in triangles if len(set(t)) == 3 for n in range(3)]

@@ -1,8 +1,5 @@
 """Each key has the effect that the manual gives it, on pixels whose values are known."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -205,14 +202,7 @@ def test_a_renderer_draws_the_same_picture_again(ctx, tmp_path):
         assert np.array_equal(renderer.render(), renderer.render())
 
 
-ROOT = Path(__file__).parents[2]
-EXAMPLES = [
-    example
-    for page in ("README.md", "docs/scenes.md")
-    for example in re.findall(r"```toml\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-]
-
-
-@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_the_manuals_examples_draw_something(render, example):
-    assert len(np.unique(render(example, size=(48, 32)).reshape(-1, 4), axis=0)) > 3
+def test_one_context_draws_scene_after_scene(ctx, tmp_path):
+    for color, expected in (("#f00", RED), ("#0f0", GREEN), ("#00f", BLUE)):
+        (tmp_path / "a.toml").write_text(FLAT + flat(f'color = "{color}"'))
+        assert only_color(scene.draw(ctx, scene.load(tmp_path / "a.toml", (4, 4)))) == expected

@@ -62,6 +62,8 @@ MISTAKES = [
     (mesh(""), 'objects[0].mesh: a mesh needs either "shape" or "positions"'),
     (mesh('shape = "cube", thickness = 1'),
      "objects[0].mesh.thickness: this does not apply to a cube"),
+    (mesh('shape = "cube", segments = [2, 3]'),
+     "objects[0].mesh.segments: a cube takes one number, so that its faces' edges meet"),
     (mesh(f'shape = "cube", {POINTS}'),
      'objects[0].mesh.positions: this cannot be used together with "shape"'),
     (mesh("positions = []"), 'objects[0].mesh.positions: the mode "triangles" needs 3, '

@@ -103,6 +103,9 @@ uniform float u_saturation;
 uniform float u_vignette;
 uniform int u_tone_curve;
 
+uniform float u_water_level;
+uniform float u_rain;
+
 in vec3 v_position;
 in vec3 v_normal;
 in vec2 v_uv;
@@ -239,6 +242,20 @@ Surface describe_surface() {
     }
     s.emission = to_linear(texture(u_emission_map, uv).rgb) * u_material.emission;
     return s;
+}
+
+// Water darkens what soaks it up, and smooths what it covers.
+void make_wet(inout Surface s) {
+    float submerged = 1.0 - smoothstep(0.0, 0.05, s.position.y - u_water_level);
+    float rained_on = u_rain * saturate(s.coat_normal.y) * s.occlusion;
+    float wetness = max(submerged, rained_on);
+    if (wetness <= 0.0) {
+        return;
+    }
+    s.diffuse *= mix(1.0, 0.35, wetness * s.roughness);
+    s.roughness = mix(s.roughness, 0.1, wetness);
+    s.spread = mix(s.spread, vec2(0.01), wetness);
+    s.f0 = mix(s.f0, max(s.f0, 0.02), wetness);
 }
 
 vec3 in_frame(Surface s, vec3 direction) {
@@ -474,6 +491,7 @@ void main() {
     if (s.alpha < u_material.alpha_cutoff) {
         discard;
     }
+    make_wet(s);
     Lighting total = Lighting(vec3(0.0), vec3(0.0), vec3(0.0), vec3(0.0));
     for (int i = 0; i < min(u_light_count, MOST_LIGHTS); i++) {
         add_light(u_lights[i], s, total);
