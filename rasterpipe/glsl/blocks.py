@@ -38,7 +38,6 @@ def declare_block(ctx: Context, node: syntax.InterfaceBlock) -> None:
     check_name(node.span, node.name)
     if node.name in ctx.scopes[0].names:
         raise CompileError(node.span, f"'{node.name}' is already declared")
-    ctx.unit.blocks[space, node.name] = block
     for name, symbol in block.members.items():
         check_name(symbol.variable.span, name)
         ctx.register(symbol)
@@ -46,6 +45,7 @@ def declare_block(ctx: Context, node: syntax.InterfaceBlock) -> None:
             ctx.define(symbol.variable.span, name, symbol)
     if instance is not None:
         ctx.define(instance.span, instance.name, block)
+    ctx.unit.blocks[space, node.name] = block
 
 
 def _instance_length(ctx: Context, instance: syntax.Declarator) -> int | None:
@@ -76,6 +76,8 @@ def _check_header(
     ctx.dialect.require(Feature.INTERFACE_BLOCKS, span)
     if (ctx.stage, block.space) in (("vertex", "input"), ("fragment", "output")):
         raise CompileError(span, f"a {ctx.stage} shader cannot have an {block.space} block")
+    if (ctx.stage, block.space) == ("geometry", "input") and not block.arrayed:
+        raise CompileError(span, "a geometry input block must be an array, as in '} name[];'")
     given.allow(f"an {block.space} block", ("storage",), ("location",))
     given.require(ctx, "location", Feature.VARYING_LOCATIONS)
     block.layout = given.layout
@@ -177,6 +179,8 @@ def declare_defaults(ctx: Context, node: syntax.Requalification) -> None:
         return
     allowed = tuple(VERTEX_COUNTS) if word == "in" else (*OUTPUT_PRIMITIVES, "max_vertices")
     given.allow(where, ("storage",), allowed if ctx.stage == "geometry" else ())
+    if word == "in" and len(node.qualifiers.layout) > 1 and not ctx.dialect.since(420):
+        raise CompileError(node.span, "a geometry shader has only one input primitive")
     for name, value in given.layout.items():
         span = given.spans[name]
         if name == "max_vertices":

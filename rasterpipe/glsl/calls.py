@@ -62,7 +62,7 @@ def call_builtin(
             message = f"argument {position + 1} of {name}() must be a constant expression"
             raise CompileError(inputs[position].span, message)
         inputs[position] = value
-    if not ctx.dialect.since(120, 100):
+    if not ctx.dialect.since(120, 100) or name.startswith("noise"):
         ctx.non_constants += 1
     if overload.outputs:
         return _with_outputs(ctx, span, name, overload, inputs, arguments[count:])

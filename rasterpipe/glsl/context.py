@@ -88,7 +88,11 @@ class Context:
 
     def define(self, span: ir.Span, name: str, meaning: Meaning) -> None:
         check_name(span, name)
-        if self.scopes[-1].names.setdefault(name, meaning) is not meaning:
+        clashes = self.at_top_level and (
+            any((space, name) in self.unit.blocks for space in ("input", "output", "uniform"))
+            or (isinstance(meaning, Structure) and name in self.unit.routines)
+        )
+        if clashes or self.scopes[-1].names.setdefault(name, meaning) is not meaning:
             raise CompileError(span, f"'{name}' is already declared in this scope")
 
     def register(self, *symbols: Symbol) -> None:

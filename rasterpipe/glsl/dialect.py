@@ -18,6 +18,7 @@ ES_VERSIONS = (100, 300)
 DESKTOP_EXTENSIONS = (
     "GL_ARB_arrays_of_arrays",
     "GL_ARB_conservative_depth",
+    "GL_ARB_derivative_control",
     "GL_ARB_draw_buffers",
     "GL_ARB_draw_instanced",
     "GL_ARB_explicit_attrib_location",
@@ -25,18 +26,22 @@ DESKTOP_EXTENSIONS = (
     "GL_ARB_fragment_coord_conventions",
     "GL_ARB_separate_shader_objects",
     "GL_ARB_shader_bit_encoding",
+    "GL_ARB_shader_texture_image_samples",
     "GL_ARB_shader_texture_lod",
     "GL_ARB_shading_language_420pack",
     "GL_ARB_shading_language_packing",
     "GL_ARB_texture_gather",
     "GL_ARB_texture_multisample",
+    "GL_ARB_texture_query_levels",
+    "GL_ARB_texture_query_lod",
     "GL_ARB_texture_rectangle",
     "GL_ARB_uniform_buffer_object",
-    "GL_EXT_texture_array",
+    "GL_EXT_shader_integer_mix",
 )
 ES_100_EXTENSIONS = (
     "GL_EXT_draw_buffers",
     "GL_EXT_frag_depth",
+    "GL_EXT_shader_texture_lod",
     "GL_OES_standard_derivatives",
     "GL_OES_texture_3D",
 )
@@ -168,6 +173,7 @@ _RESERVED: dict[str, Since] = {
     "isampler2DRect usampler2DRect isamplerBuffer usamplerBuffer": (140, 300),
     "sampler2DMS isampler2DMS usampler2DMS": (150, 300),
     "sampler2DMSArray isampler2DMSArray usampler2DMSArray": (150, 300),
+    "image1DShadow image2DShadow image1DArrayShadow image2DArrayShadow": (130, 300),
     "resource": (420, 300),
 }
 _IMAGE_SHAPES = "1D 2D 3D Cube 1DArray 2DArray Buffer 2DRect 2DMS 2DMSArray CubeArray"
@@ -199,10 +205,8 @@ def _sampler_since(sampler: Sampler) -> Since:
         return 150, es, "GL_ARB_texture_multisample"
     if sampler.dimension == "Buffer" or (sampler.dimension == "2DRect" and sampler.base != "float"):
         return 140, es
-    if sampler.base != "float" or (sampler.dimension == "Cube" and sampler.shadow):
+    if sampler.base != "float" or sampler.arrayed or str(sampler) == "samplerCubeShadow":
         return 130, es
-    if sampler.arrayed:
-        return 130, es, "GL_EXT_texture_array"
     if sampler.dimension == "3D":
         return 110, es, "GL_OES_texture_3D"
     return 110, 100 if es == 300 and not sampler.shadow else es
@@ -249,7 +253,7 @@ def vocabulary(dialect: Dialect) -> Vocabulary:
     keywords = present(_KEYWORDS)
     forbidden = present(_RESERVED) | present({k: row[1:] for k, row in _UNSUPPORTED.items()})
     if not dialect.since(140, 300, "GL_ARB_uniform_buffer_object"):
-        forbidden.add("packed")
+        forbidden |= {"packed", "row_major"} if dialect.since(130) else {"packed"}
     if dialect.since(NEVER, 300):
         keywords -= {"attribute", "varying"}
         forbidden |= {"attribute", "varying"}

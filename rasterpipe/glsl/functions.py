@@ -22,6 +22,8 @@ def declare_function(ctx: Context, node: syntax.Function) -> tuple[Routine, list
     if result != VOID:
         check_whole_value(ctx.dialect, span, result, "returned")
     pairs = [_parameter(ctx, parameter) for parameter in node.parameters]
+    if node.body is not None and not all(symbol.name for _, symbol in pairs):
+        raise CompileError(span, "each parameter needs a name where the function is defined")
     if name == "main" and (pairs or result != VOID):
         raise CompileError(span, "main() must return void and take no parameters")
 
@@ -53,6 +55,8 @@ def _parameter(ctx: Context, node: syntax.Declaration) -> tuple[ir.Parameter, Sy
         case "out" | "inout" as direction:
             if "const" in given.words or has_sampler(type):
                 raise CompileError(span, f"a const or sampler parameter cannot be '{direction}'")
+            if not ctx.dialect.es:
+                check_whole_value(ctx.dialect, span, type, "passed out")
             parameter.direction = "out" if direction == "out" else "inout"
         case word:
             raise CompileError(node.span, f"'{word}' is not allowed on a parameter")
@@ -72,7 +76,8 @@ def _registered(ctx: Context, routine: Routine, has_body: bool) -> Routine:
     function = routine.function
     span = function.span
     siblings = ctx.unit.routines.setdefault(function.name, [])
-    if ctx.dialect.since(120, 100):  # Before that, functions have a namespace of their own.
+    # In GLSL 1.10, a function may share its name with a variable.
+    if ctx.dialect.since(120, 100) or ctx.find_type(function.name):
         ctx.define(span, function.name, siblings)
     types = routine.parameter_types
     earlier = next((each for each in siblings if each.parameter_types == types), None)

@@ -40,6 +40,8 @@ class Macros:
             macro = _function_like(rest)
         if macro.body and "##" in (macro.body[0].text, macro.body[-1].text):
             raise CompileError(name.span, "'##' cannot begin or end a macro")
+        if any(token.text == "#" for token in macro.body):
+            raise CompileError(name.span, "GLSL has no strings, so a macro cannot use '#'")
         earlier = self.table.setdefault(name.text, macro)
         if earlier is not macro and earlier.spelling() != macro.spelling():
             raise CompileError(name.span, f"macro '{name.text}' is already defined differently")

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from msgspec import structs
+
 from rasterpipe.glsl.context import Context
 from rasterpipe.glsl.conversions import converts
 from rasterpipe.glsl.diagnostics import CompileError
@@ -18,12 +20,21 @@ Types = tuple[Type, ...]
 _LISTED = 8  # How many candidates an error shows.
 
 
+def _all(name: str, stage: ir.Stage) -> Sequence[Overload]:
+    found = builtins.overloads(name)
+    if stage != "fragment" or not name.endswith("Lod"):
+        return found
+    # The first lookups with an explicit level were for vertex shaders alone.
+    later = {"since": 130, "since_es": None, "extensions": ("GL_ARB_shader_texture_lod",)}
+    return [structs.replace(each, **later) if each.since < 130 else each for each in found]
+
+
 @lru_cache(maxsize=1024)
 def available(name: str, dialect: Dialect, stage: ir.Stage) -> dict[Types, Overload]:
     """Return the overloads of a built-in function that a shader may call."""
     return {
         overload.parameters: overload
-        for overload in builtins.overloads(name)
+        for overload in _all(name, stage)
         if dialect.since(overload.since, overload.since_es or NEVER, *overload.extensions)
         and not (dialect.es and overload.until_es and dialect.version > overload.until_es)
         and (stage == "fragment" or not overload.fragment_only)
@@ -85,7 +96,7 @@ def _no_match(
     ctx: Context, span: ir.Span, name: str, given: Types, candidates: list[Routine | Overload]
 ) -> CompileError:
     call = _signature(name, given)
-    elsewhere = [] if name in ctx.unit.routines else list(builtins.overloads(name))
+    elsewhere = [] if name in ctx.unit.routines else list(_all(name, ctx.stage))
     exact = [overload for overload in elsewhere if overload.parameters == given]
     if exact or (elsewhere and not candidates):
         overload = (exact or elsewhere)[0]

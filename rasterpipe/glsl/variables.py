@@ -24,6 +24,8 @@ def declare(ctx: Context, node: syntax.Declaration) -> None:
     base = named_type(ctx, node.type)
     if not node.declarators and ctx.dialect.es and is_unsized(base):
         raise CompileError(node.span, "this array needs a length")
+    if "precision" in given.words:
+        precision(ctx, node.span, given, base)
     for declarator in node.declarators:
         span, name = declarator.span, declarator.name
         type = declared_type(ctx, base, declarator)
@@ -31,12 +33,8 @@ def declare(ctx: Context, node: syntax.Declaration) -> None:
             _redeclare_builtin(ctx, declarator, given, type, space)
             continue
         earlier = ctx.scopes[-1].names.get(name)
-        if (
-            isinstance(earlier, Symbol)
-            and (earlier.variable.space, earlier.block, declarator.initializer)
-            == (space, None, None)
-            and _resize(ctx, span, earlier, type)
-        ):
+        if isinstance(earlier, Symbol) and earlier.variable.space == space and not earlier.block:
+            _declare_again(ctx, earlier, declarator, type)
             continue
         symbol = Symbol(ir.Variable(name, type, space, span))
         symbol.precision = precision(ctx, span, given, type)
@@ -99,6 +97,20 @@ def _initialize(
     elif is_const:
         symbol.value = constant
     return constant or value
+
+
+def _declare_again(ctx: Context, symbol: Symbol, declarator: syntax.Declarator, type: Type) -> None:
+    """Only an unsized array can be declared twice: the second time with a length, or a value."""
+    span, value = declarator.span, None
+    if declarator.initializer:
+        twin = Symbol(ir.Variable(symbol.name, type, symbol.variable.space, span))
+        value = _initialize(ctx, twin, False, declarator.initializer)
+    if not _resize(ctx, span, symbol, value.type if value else type):
+        raise CompileError(span, f"'{symbol.name}' is already declared in this scope")
+    if value and symbol.variable.space == "uniform":
+        symbol.initial = value
+    elif value:
+        ctx.assign(span, ctx.refer(symbol, span), value)
 
 
 def _resize(ctx: Context, span: ir.Span, symbol: Symbol, type: Type) -> bool:

@@ -15,6 +15,7 @@ PARSER_SUFFIXES = (".vert", ".geom", ".frag")
 SHADER_SUFFIXES = (".shader_test",)
 DESKTOP = ("glsl-1.10", "glsl-1.20", "glsl-1.30", "glsl-1.40", "glsl-1.50", "glsl-3.30")
 ES = ("glsl-es-1.00", "glsl-es-3.00")
+CORE = (*DESKTOP[3:], *ES)  # Shader tests for earlier versions nearly all use fixed function.
 
 
 class Outcome(NamedTuple):
@@ -47,9 +48,10 @@ def _expected_failures() -> list[dict[str, str]]:
     return groups
 
 
-def excuse(name: str) -> str | None:
-    """Return why a test is expected to fail, if it is."""
+def excuse(name: str, outcome: Outcome) -> str | None:
+    """Return why a test is expected to fail in this way, if it is."""
     for group in _expected_failures():
-        if any(fnmatchcase(name, pattern) for pattern in group["tests"]):
+        is_named = any(fnmatchcase(name, pattern) for pattern in group["tests"])
+        if is_named and group["message"] in outcome.detail:
             return group["reason"]
     return None
