@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import itertools
 from typing import Any, Protocol, TypeAlias
 
@@ -16,6 +17,9 @@ Bytes: TypeAlias = NDArray[np.uint8]
 SLACK = 64  # Kernels load whole vectors, so they may read this far past the last element.
 MAX_IMAGE_BYTES = 2**31 - 1  # Offsets into an image are 32 bits wide.
 _RENAME_LIMIT = 256 * 1024  # Above this size, copying costs more than flushing.
+
+# The whole address space. Slicing it is several times quicker than any call into ctypes.
+MEMORY = memoryview((ctypes.c_ubyte * 2**62).from_address(0)).cast("B")
 
 stamps = itertools.count(1)
 

@@ -7,10 +7,8 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
+from rasterpipe.device.storage import MEMORY as MEMORY
 from rasterpipe.gl.errors import invalid_value, not_negative
-
-# The whole address space. Slicing it is several times quicker than any call into ctypes.
-MEMORY = memoryview((ctypes.c_ubyte * 2**62).from_address(0)).cast("B")
 
 
 def view(pointer: int, size: int) -> memoryview:

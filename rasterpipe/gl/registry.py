@@ -63,6 +63,11 @@ def _convert(value: float, code: str) -> Any:
     return min(max(value, low), high)
 
 
+def to_integer(value: float) -> int:
+    """Round a number that was given for an integer or an enum."""
+    return int(_convert(value, "i"))
+
+
 def answer(pointer: int, code: str, value: Answer) -> None:
     """Write the result of a query, converted to a `struct` code as section 6.1.2 says."""
     values = value if isinstance(value, tuple) else (value,)
