@@ -99,4 +99,4 @@ class SampledBuffer(SampledTexture):
 @cache
 def missing_texture() -> SampledTexture:
     """Return what stands for an incomplete or unbound texture of any target: opaque black."""
-    return SampledTexture([Image(FORMATS["rgba8"], 1, 1)], swizzle="0001")
+    return SampledTexture([Image(FORMATS["rgba8"], 1, 1, layers=6)], swizzle="0001")

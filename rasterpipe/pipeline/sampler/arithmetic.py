@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from rasterpipe.jit.graph import target
-from rasterpipe.jit.lanes import shuffle
-from rasterpipe.jit.types import F32, I16, I32, U8, U16
+from rasterpipe.jit.lanes import shuffle, split
+from rasterpipe.jit.types import F16, F32, I16, I32, U8, U16
 from rasterpipe.jit.value import Float, Int, Value, const, fma, multiply_q15, round_even, select
 from rasterpipe.pipeline import formats
 from rasterpipe.pipeline.formats import Format
@@ -91,6 +91,12 @@ class FloatingPoint:
         self._scale_last = scale_last and narrow and not format.srgb
 
     def decode(self, words: Words) -> Color:
+        if self.format.name.endswith("16f") and self.count > 1 and target().has_half:
+            # One shuffle sorts both halves of a word, where `decode` takes each by itself.
+            lanes = target().lanes
+            order = [*range(0, 2 * lanes, 2), *range(1, 2 * lanes, 2)]
+            pairs = [shuffle(word.view(U16), order).view(F16).to(F32) for word in words]
+            return [channel for pair in pairs for channel in split(pair, lanes)][: self.count]
         if not self._scale_last:
             return formats.decode(self.format, words)[: self.count]
         fields = [

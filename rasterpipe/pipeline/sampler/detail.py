@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from rasterpipe.jit import lanes
 from rasterpipe.jit.flow import Var, loop, set_bits, when
 from rasterpipe.jit.graph import target
+from rasterpipe.jit.memory import load, store
 from rasterpipe.jit.types import F32, I32
 from rasterpipe.jit.value import (
     Float,
     Int,
+    Operand,
     Pointer,
     broadcast,
     ceil,
     clamp,
+    const,
     floor,
     maximum,
     minimum,
@@ -30,8 +31,17 @@ from rasterpipe.jit.value import (
 )
 from rasterpipe.pipeline.sampler.arithmetic import Color, arithmetic_for
 from rasterpipe.pipeline.sampler.descriptor import Level, header
-from rasterpipe.pipeline.sampler.footprint import Footprint, Point, assign, folded, read, variables
-from rasterpipe.pipeline.sampler.key import SamplerKey
+from rasterpipe.pipeline.sampler.footprint import (
+    Footprint,
+    Point,
+    assign,
+    filter_level,
+    folded,
+    read,
+    variables,
+)
+from rasterpipe.pipeline.sampler.key import Filter, SamplerKey
+from rasterpipe.pipeline.sampler.sweep import Sweep
 
 
 class Gradients(NamedTuple):
@@ -66,82 +76,133 @@ def approximate_lod(squared_span: Float) -> Float:
     return (bits - 0x3F800000).to(F32) * 2.0**-24
 
 
-def distinct(*indices: Int, per_quad: bool = False) -> Iterator[Int]:
-    """Loop at run time, upward, over the numbers from 0 to 31 that any lane holds."""
+def level_bits(*indices: Int, per_quad: bool = False) -> Int:
+    """Return a scalar with a bit set for each number, from 0 to 31, that any lane holds."""
     bits = broadcast(reduce(operator.or_, [1 << index for index in indices]), target().lanes)
     while bits.lanes > (4 if per_quad else 1):
         bits = operator.or_(*lanes.split(bits, bits.lanes // 2))
-    return set_bits(lanes.lane(bits, 0))
+    return lanes.lane(bits, 0)
 
 
-def sample_levels(key: SamplerKey, descriptor: Pointer, point: Point, lod: Float) -> Color:
-    """Filter at a biased level of detail.
+class Request(NamedTuple):
+    point: Point
+    lod: Float  # With its bias.
 
-    Neighbouring pixels seldom need more than two levels between them. So each level that any lane
-    needs is filtered for all lanes, and everything about a level stays scalar.
-    """
-    if not point.offsets:
-        point = replace(point, coordinates=folded(key, descriptor, point.coordinates))
-    two_filters = key.min_filter != key.mag_filter
-    if key.mip_filter is None and not two_filters:
-        return Footprint(key, descriptor, Level(descriptor, 0), point).filtered(key.min_filter)
 
-    state, arithmetic = header(descriptor), arithmetic_for(key)
-    lod = broadcast(lod, target().lanes)
+def _choose_level(key: SamplerKey, descriptor: Pointer, lod: Float) -> Float:
+    """Return the level to read, between two if they are blended. Magnification is level -1."""
+    state = header(descriptor)
     level = clamp(lod, state.finest, state.coarsest if key.mip_filter else 0.0)
     if key.mip_filter == "nearest":
         level = round_even(level) if key.lookup.level == "explicit" else floor(level + 0.5)
-    fraction = level - floor(level)
-    finer = level.to(I32)
-    coarser = ceil(level).to(I32) if key.mip_filter == "linear" else finer
-    if two_filters:  # Magnification counts as a level of its own, before the others.
-        minified = (clamp(lod, state.min_lod, state.max_lod) > 0.0).to(I32)
-        finer, coarser = finer + minified, coarser + minified
+    if key.min_filter != key.mag_filter:
+        level = select(clamp(lod, state.min_lod, state.max_lod) > 0.0, level, -1.0)
+    return level
 
-    first, second = variables(arithmetic.blank()), variables(arithmetic.blank())
+
+def sample_levels(
+    sweep: Sweep, key: SamplerKey, descriptor: Pointer, requests: Iterable[Request]
+) -> Iterator[Color]:
+    """Filter what `requests` yields inside one sweep, and yield the colour inside another.
+
+    Neighbouring pixels seldom need more than two levels between them. So each level that any lane
+    of a register needs is filtered for the whole register, and all about a level stays scalar.
+    """
+    two_filters = key.min_filter != key.mag_filter
     per_quad = key.lookup.level == "zero" or (key.lookup.level == "implicit" and not key.is_cube)
-    for index in distinct(finer, coarser, per_quad=per_quad):
-        color = _filter_level(key, descriptor, point, index)
-        for kept, wanted in ((first, finer), (second, coarser)):
-            assign(kept, list(map(select, [wanted < index] * 4, read(kept), color)))
-    if key.mip_filter == "linear":
-        with when(lanes.any_lane(fraction > 0.0)):
-            assign(first, arithmetic.blend_levels(read(first), read(second), fraction))
-    return read(first)
+    all_bits, needs = Var(0), sweep.row(const(0, I32))
+    for point, lod in requests:
+        if not point.offsets:
+            point = point._replace(coordinates=folded(key, descriptor, point.coordinates))
+        points = sweep.save(point)
+        if key.mip_filter or two_filters:
+            level = _choose_level(key, descriptor, lod)
+            ends = [level, ceil(level)] if key.mip_filter == "linear" else [level]
+            bits = level_bits(*[end.to(I32) + two_filters for end in ends], per_quad=per_quad)
+            store(needs.address, bits)
+            all_bits.value |= bits
+            levels = sweep.save(level)
 
+    def footprint(index: Operand) -> Callable[[], Footprint]:
+        return lambda: Footprint(key, descriptor, index, points.load())
 
-def _filter_level(key: SamplerKey, descriptor: Pointer, point: Point, index: Int) -> Color:
-    if key.min_filter == key.mag_filter:
-        return Footprint(key, descriptor, Level(descriptor, index), point).filtered(key.min_filter)
-    footprint = Footprint(key, descriptor, Level(descriptor, maximum(index - 1, 0)), point)
-    color = variables(footprint.arithmetic.blank())
-    with when(index == 0) as branch:
-        assign(color, footprint.filtered(key.mag_filter))
-        branch.otherwise()
-        assign(color, footprint.filtered(key.min_filter))
-    return read(color)
+    if not (key.mip_filter or two_filters):
+        yield from filter_level(sweep, sweep.__iter__, footprint(0), key.min_filter)
+        return
+
+    arithmetic = arithmetic_for(key)
+    so_far = [sweep.row(value) for value in arithmetic.blank()]
+
+    def add_level(bit: Int, index: Int, filter: Filter) -> None:
+        """Levels come in order, so a lane's colour so far is that of the level before."""
+
+        def registers() -> Iterator[None]:
+            for _ in sweep:
+                with when(load(needs.address, I32) & 1 << bit != 0):
+                    yield
+
+        for color in filter_level(sweep, registers, footprint(maximum(index, 0)), filter):
+            merged = variables(color)
+            with when(load(needs.address, I32) & (1 << bit) - 1 != 0):
+                weight = levels.load() - (index - 1).to(F32)
+                before = [row.load() for row in so_far]
+                if key.mip_filter == "linear":
+                    before = arithmetic.blend_levels(before, color, maximum(weight, 0.0))
+                assign(merged, list(map(select, [weight < 1.0] * 4, before, color)))
+            for row, value in zip(so_far, read(merged), strict=True):
+                row.store(value)
+
+    if two_filters:
+        with when(all_bits.value & 1 != 0):
+            add_level(const(0, I32), const(-1, I32), key.mag_filter)
+    for bit in set_bits(all_bits.value & ~int(two_filters)):
+        add_level(bit, bit - two_filters, key.min_filter)
+    for _ in sweep:
+        yield [row.load() for row in so_far]
 
 
 def sample_anisotropic(
-    key: SamplerKey, descriptor: Pointer, point: Point, gradients: Gradients, bias: Float
-) -> Color:
-    """Average evenly spaced taps along the longer gradient, at the level that suits the shorter."""
-    along_x, along_y = squared_spans(descriptor, gradients)
-    longer, shorter = maximum(along_x, along_y), minimum(along_x, along_y)
-    limit = header(descriptor).anisotropy
-    squared_ratio = clamp(longer / shorter, 1.0, limit * limit)
-    lod = approximate_lod(longer / squared_ratio) + bias
-    taps = ceil(sqrt(squared_ratio))
-    direction = [select(along_x > along_y, x, y) for x, y in zip(*gradients, strict=True)]
-    spacing, share = 1.0 / (taps + 1.0), 1.0 / taps
+    sweep: Sweep,
+    key: SamplerKey,
+    descriptor: Pointer,
+    requests: Iterable[tuple[Request, Gradients]],
+) -> Iterator[Color]:
+    """Average evenly spaced taps along the longer gradient, at the level that suits the shorter.
 
-    total, tap = variables(arithmetic_for(key).blank()), Var(0.0)
+    Here a request's level of detail is only its bias.
+    """
+    blank = arithmetic_for(key).blank()
+    totals = [sweep.row(value) for value in blank]
+    for (point, bias), gradients in requests:
+        along_x, along_y = squared_spans(descriptor, gradients)
+        longer, shorter = maximum(along_x, along_y), minimum(along_x, along_y)
+        limit = header(descriptor).anisotropy
+        squared_ratio = clamp(longer / shorter, 1.0, limit * limit)
+        taps = ceil(sqrt(squared_ratio))
+        centres = sweep.save(Request(point, approximate_lod(longer / squared_ratio) + bias))
+        lines = sweep.save(
+            [select(along_x > along_y, x, y) for x, y in zip(*gradients, strict=True)]
+        )
+        counts = sweep.save([taps, 1.0 / (taps + 1.0), 1.0 / taps])
+        for total, zero in zip(totals, blank, strict=True):
+            total.store(zero)
+
+    def moved_to(tap: Float) -> Iterator[Request]:
+        for _ in sweep:
+            (point, lod), (taps, spacing, _share) = centres.load(), counts.load()
+            distance = (tap + (0.5 - 0.5 * taps)) * spacing
+            moved = [s + distance * d for s, d in zip(point.coordinates, lines.load(), strict=True)]
+            yield Request(point._replace(coordinates=moved), lod)
+
+    tap = Var(0.0)
     with loop() as each:
-        distance = (tap.value + (0.5 - 0.5 * taps)) * spacing
-        moved = [s + distance * d for s, d in zip(point.coordinates, direction, strict=True)]
-        color = sample_levels(key, descriptor, replace(point, coordinates=moved), lod)
-        for so_far, value in zip(total, color, strict=True):
-            so_far.value += select(tap.value < taps, value * share, 0.0)
+        more = Var(False)
+        for color in sample_levels(sweep, key, descriptor, moved_to(tap.value)):
+            taps, _, share = counts.load()
+            for total, value in zip(totals, color, strict=True):
+                total.store(total.load() + select(tap.value < taps, value * share, 0.0))
+            more.value |= lanes.any_lane(tap.value + 1.0 < taps)
         tap.value += 1.0
-        each.exit_if(~lanes.any_lane(tap.value < taps))
-    return read(total)
+        each.exit_if(~more.value)
+    for _ in sweep:
+        yield [total.load() for total in totals]

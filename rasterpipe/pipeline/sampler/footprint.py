@@ -4,32 +4,41 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from rasterpipe.jit.flow import Var, when
-from rasterpipe.jit.lanes import all_lanes, any_lane
+from rasterpipe.jit.lanes import any_lane
 from rasterpipe.jit.types import F32, U32
-from rasterpipe.jit.value import FALSE, Float, Int, Mask, Pointer, Value, const, select
+from rasterpipe.jit.value import FALSE, Float, Int, Mask, Operand, Pointer, Value, const, select
 from rasterpipe.pipeline.sampler import cube, wrapping
 from rasterpipe.pipeline.sampler.arithmetic import Color, arithmetic_for
 from rasterpipe.pipeline.sampler.descriptor import Level, header
 from rasterpipe.pipeline.sampler.key import Filter, SamplerKey
-from rasterpipe.pipeline.sampler.texels import Words, load_pairs, load_texel, rolled
-from rasterpipe.pipeline.sampler.wrapping import PERIODIC, Straddle
+from rasterpipe.pipeline.sampler.sweep import Sweep
+from rasterpipe.pipeline.sampler.texels import Words, each_lane, load_pair, load_texel, rolled
+from rasterpipe.pipeline.sampler.wrapping import PERIODIC, is_outside
 from rasterpipe.pipeline.state import COMPARE
 
 
-class Point(Struct):
+class Point(NamedTuple):
     """Where a lookup samples, in every level alike."""
 
     coordinates: list[Float]  # For a cube, on its face.
     layer: Int  # For a cube, that of its first face.
-    face: cube.Face | None = None
-    offsets: Sequence[Int] = ()
-    reference: Float | None = None
+    face: cube.Face | None
+    offsets: list[Int]
+    reference: Float | None
+
+
+class Square(NamedTuple):
+    """The texels that linear filtering blends: two along each axis."""
+
+    first: list[Int]  # Along each axis, not yet confined.
+    weights: list[Value]
+    layers: list[Int]  # Two, for a 3D texture.
+    on_edge: Mask  # Whether x or y needs wrapping.
 
 
 def variables(values: Sequence[Value]) -> list[Var]:
@@ -50,106 +59,124 @@ def folded(key: SamplerKey, descriptor: Pointer, coordinates: Sequence[Float]) -
     return list(map(wrapping.fold, key.wrap, coordinates, centres))
 
 
+def filter_level(
+    sweep: Sweep,
+    registers: Callable[[], Iterable[None]],
+    footprint: Callable[[], Footprint],
+    filter: Filter,
+) -> Iterator[Color]:
+    """Yield the colour inside a loop over `registers`, after one that finds all the addresses."""
+    if filter == "nearest":
+        for _ in registers():
+            offset, in_border = footprint().nearest()
+            place, bordered = sweep.row(offset), sweep.save(in_border)
+            place.store(offset)
+        for _ in registers():
+            yield footprint().texel(place.scalars(), bordered.load())
+        return
+    for _ in registers():
+        square, offsets = footprint().square(ordered=False)
+        saved, places = sweep.save(square), [sweep.row(offset) for offset in offsets]
+        for place, offset in zip(places, offsets, strict=True):
+            place.store(offset)
+    for _ in registers():
+        here, square = footprint(), saved.load()
+        colors = here.texels(square, [place.scalars for place in places])
+        for weight in square.weights:
+            pairs = zip(colors[::2], colors[1::2], strict=True)
+            colors = [here.arithmetic.blend(a, b, weight) for a, b in pairs]
+        yield colors[0]
+
+
 class Footprint:
     """A point in one level. Without offsets, its coordinates must be `folded` already."""
 
-    def __init__(self, key: SamplerKey, descriptor: Pointer, level: Level, point: Point) -> None:
-        self.key, self.level, self.point = key, level, point
-        self.header = header(descriptor)
+    def __init__(self, key: SamplerKey, descriptor: Pointer, index: Operand, point: Point) -> None:
+        self.key, self.point = key, point
+        self.header, self.level = header(descriptor), Level(descriptor, index)
         self.arithmetic = arithmetic_for(key)
-        self.axes = [level.axis(index) for index in range(len(key.wrap))]
+        self.axes = [self.level.axis(axis) for axis in range(len(key.wrap))]
         self.layer = point.layer + point.face.number if point.face else point.layer
         self.offsets: list[Int | None] = [None] * len(key.wrap)
         self.coordinates = list(point.coordinates)
-        for index, offset in enumerate(point.offsets):
-            if key.wrap[index] in PERIODIC:
-                self.coordinates[index] += offset.to(F32) / self.axes[index].size
+        for axis, offset in enumerate(point.offsets):
+            if key.wrap[axis] in PERIODIC:
+                self.coordinates[axis] += offset.to(F32) / self.axes[axis].size
             else:
-                self.offsets[index] = offset
+                self.offsets[axis] = offset
         if point.offsets:
             self.coordinates = folded(key, descriptor, self.coordinates)
 
-    def filtered(self, filter: Filter) -> Color:
-        return self._nearest() if filter == "nearest" else self._linear()
-
-    def gathered(self) -> list[Color]:
-        """Return the four texels that linear filtering would blend, row by row."""
-        return self._square(self._straddles(ordered=True), self.layer, FALSE)
-
-    def _nearest(self) -> Color:
+    def nearest(self) -> tuple[Int, Mask]:
+        """Return the byte offset of the nearest texel, and whether the border replaces it."""
         wraps = self.key.wrap
         indices = list(map(wrapping.nearest, wraps, self.coordinates, self.axes, self.offsets))
-        outside = reduce(operator.or_, map(self._in_border, range(3), indices))
         inside = list(map(wrapping.confine, wraps, indices, self.axes))
         layer = inside.pop() if len(inside) == 3 else self.layer
-        return self._color(self._load(self._offset(inside, layer)), outside)
+        return self._offset(inside, layer), self._in_border(indices)
 
-    def _linear(self) -> Color:
-        straddles = self._straddles(ordered=False)
-        if len(straddles) < 3:
-            colors = self._square(straddles, self.layer, FALSE)
-        else:
-            z, colors = straddles[2].first, []
-            for step, layer in enumerate(wrapping.confine_both(self.key.wrap[2], z, self.axes[2])):
-                colors += self._square(straddles[:2], layer, self._in_border(2, z + step))
-        for straddle in straddles:
-            pairs = zip(colors[::2], colors[1::2], strict=True)
-            colors = [self.arithmetic.blend(a, b, straddle.weight) for a, b in pairs]
-        return colors[0]
-
-    def _straddles(self, ordered: bool) -> list[Straddle]:
+    def square(self, ordered: bool) -> tuple[Square, list[Int]]:
+        """Return the texels to blend, and the byte offset of the first in each of their layers."""
         axes = zip(self.key.wrap, self.coordinates, self.axes, self.offsets, strict=True)
         if self.key.fixed_point:
-            return [wrapping.fixed_straddle(*axis) for axis in axes]
-        return [wrapping.straddle(*axis, ordered) for axis in axes]
+            straddles = [wrapping.fixed_straddle(*axis) for axis in axes]
+        else:
+            straddles = [wrapping.straddle(*axis, ordered) for axis in axes]
+        first, weights, interior = map(list, zip(*straddles, strict=True))
+        layers = [self.layer]
+        if len(first) == 3:
+            layers = list(wrapping.confine_both(self.key.wrap[2], first[2], self.axes[2]))
+        square = Square(first, weights, layers, ~reduce(operator.and_, interior[:2]))
+        return square, [self._offset(first[:2], layer) for layer in layers]
 
-    def _square(self, straddles: Sequence[Straddle], layer: Int, outside: Mask) -> list[Color]:
-        """Return the texels around the point in one layer: x varies first."""
-        format, level = self.key.format, self.level
-        origin = [straddle.first for straddle in straddles]
-        steps = [[index, index + 1] for index in origin]
-        interior = all_lanes(reduce(operator.and_, [each.interior for each in straddles]))
-        texels = [variables([const(0, U32)] * format.words) for _ in range(2 ** len(origin))]
-        with when(~interior, rare=True) as branch:
-            for texel, words in zip(texels, self._load_wrapped(origin, layer), strict=True):
+    def texel(self, offsets: Sequence[Int], in_border: Mask) -> Color:
+        return self._color(load_texel(self.key.format, self.level.address, offsets), in_border)
+
+    def texels(self, square: Square, offsets: Sequence[Callable[[], list[Int]]]) -> list[Color]:
+        """Return the texels of a square; x varies first. `offsets` give what `square` gave."""
+        format, level, origin = self.key.format, self.level, square.first[:2]
+        corners = _corners([[index, index + 1] for index in square.first])
+        texels = [variables([const(0, U32)] * format.words) for _ in corners]
+        on_edge = any_lane(square.on_edge)
+        with when(on_edge, rare=True) as branch:
+            for texel, words in zip(texels, self._load_wrapped(origin, square.layers), strict=True):
                 assign(texel, words)
             branch.otherwise()
             rows = [level.address, level.address + level.row_pitch][: len(origin)]
-            pairs = load_pairs(format, rows, self._offset(origin, layer))
-            for texel, words in zip(texels, pairs, strict=True):
+            places = [each() for each in offsets]
+            pairs = [load_pair(format, row, place) for place in places for row in rows]
+            for texel, words in zip(texels, itertools.chain(*pairs), strict=True):
                 assign(texel, words)
-        colors = []
-        for texel, corner in zip(texels, _corners(steps), strict=True):
-            in_border = reduce(operator.or_, map(self._in_border, range(2), corner), outside)
-            colors.append(self._color(read(texel), in_border))
-        return self._mend_cube_corner(colors, steps, interior) if self.key.seamless else colors
+        colors = list(map(self._color, map(read, texels), map(self._in_border, corners)))
+        return self._mend_cube_corner(colors, corners, on_edge) if self.key.seamless else colors
 
-    def _load_wrapped(self, origin: Sequence[Int], layer: Int) -> list[Words]:
+    def _load_wrapped(self, origin: Sequence[Int], layers: Sequence[Int]) -> list[Words]:
         face = self.point.face
         if not (self.key.seamless and face):
-            steps = list(map(wrapping.confine_both, self.key.wrap, origin, self.axes))
-            return rolled(self._load, [[self._offset(corner, layer)] for corner in _corners(steps)])
+            corners = _corners(list(map(wrapping.confine_both, self.key.wrap, origin, self.axes)))
+            offsets = [[self._offset(corner, layer)] for layer in layers for corner in corners]
+            return rolled(self._load, offsets)
 
         def load_across_edge(x: Int, y: Int) -> Words:
-            x, y, index = cube.cross_edge(face, x, y, self.axes[0].size)
-            return self._load(self._offset([x, y], self.point.layer + index))
+            x, y, number = cube.cross_edge(face, x, y, self.axes[0].size)
+            return self._load(self._offset([x, y], self.point.layer + number))
 
         return rolled(load_across_edge, _corners([[index, index + 1] for index in origin]))
 
     def _mend_cube_corner(
-        self, colors: list[Color], steps: Sequence[Sequence[Int]], interior: Mask
+        self, colors: list[Color], corners: Sequence[Sequence[Int]], on_edge: Mask
     ) -> list[Color]:
         """Only three texels meet at a corner of the cube; the fourth is their mean."""
-        mended = [variables(color) for color in colors]
-        with when(~interior, rare=True):
-            beyond = [[wrapping.is_outside(i, self.axes[0]) for i in axis] for axis in steps]
-            missing = [x & y for x, y in _corners(beyond)]
+        if self.key.format.base != "float":
+            return colors
+        mended, axis = [variables(color) for color in colors], self.axes[0]
+        with when(on_edge, rare=True):
+            missing = [is_outside(x, axis) & is_outside(y, axis) for x, y in corners]
             with when(any_lane(reduce(operator.or_, missing)), rare=True):
                 for channel in zip(*mended, strict=True):
-                    kept = [select(m, 0, v.value) for m, v in zip(missing, channel, strict=True)]
-                    if kept[0].type is F32:
-                        mean = reduce(operator.add, kept) * (1 / 3)
-                        assign(channel, list(map(select, missing, [mean] * 4, kept)))
+                    kept = list(map(select, missing, [0.0] * 4, read(channel)))
+                    mean = reduce(operator.add, kept) * (1 / 3)
+                    assign(channel, list(map(select, missing, [mean] * 4, kept)))
         return [read(color) for color in mended]
 
     def _offset(self, indices: Sequence[Int], layer: Int) -> Int:
@@ -159,11 +186,14 @@ class Footprint:
         return offset if layer.constant == 0 else offset + layer * self.level.layer_pitch
 
     def _load(self, offset: Int) -> Words:
-        return load_texel(self.key.format, self.level.address, offset)
+        return load_texel(self.key.format, self.level.address, each_lane(offset))
 
-    def _in_border(self, axis: int, index: Int) -> Mask:
-        bordered = self.key.wrap[axis] == "clamp_to_border"
-        return wrapping.is_outside(index, self.axes[axis]) if bordered else FALSE
+    def _in_border(self, indices: Sequence[Int]) -> Mask:
+        axes = zip(self.key.wrap, indices, self.axes, strict=True)
+        beyond = [
+            is_outside(index, axis) for wrap, index, axis in axes if wrap == "clamp_to_border"
+        ]
+        return reduce(operator.or_, beyond, FALSE)
 
     def _color(self, words: Words, in_border: Mask) -> Color:
         """Decode a texel, and compare it if this is a shadow lookup."""

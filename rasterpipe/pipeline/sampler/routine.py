@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from rasterpipe.jit import maths
-from rasterpipe.jit.flow import Var, loop
+from rasterpipe.jit.flow import set_bits
 from rasterpipe.jit.graph import target
 from rasterpipe.jit.kernel import kernel
 from rasterpipe.jit.lanes import in_quads
@@ -29,10 +27,11 @@ from rasterpipe.pipeline import formats
 from rasterpipe.pipeline.sampler import cube, detail
 from rasterpipe.pipeline.sampler.arithmetic import arithmetic_for
 from rasterpipe.pipeline.sampler.descriptor import Level, header
-from rasterpipe.pipeline.sampler.detail import Gradients
+from rasterpipe.pipeline.sampler.detail import Gradients, Request
 from rasterpipe.pipeline.sampler.footprint import Footprint, Point, assign, folded, read, variables
 from rasterpipe.pipeline.sampler.key import SamplerKey
-from rasterpipe.pipeline.sampler.texels import load_texel, rolled
+from rasterpipe.pipeline.sampler.sweep import Sweep
+from rasterpipe.pipeline.sampler.texels import each_lane, load_texel, rolled
 from rasterpipe.shader import lookups
 from rasterpipe.shader.builtins.derivatives import along_x, along_y
 from rasterpipe.shader.builtins.operators import LANE_TYPES
@@ -53,6 +52,13 @@ class _Lanes:
         starts = [row * lookups.ROW_BYTES for row in range(first, first + count)]
         return [load(self.operands + start, type, target().lanes) for start in starts]
 
+    def position(self) -> list[Float]:
+        return self.rows(lookups.COORDINATES, self.axes)
+
+    def write(self, results: Sequence[Value]) -> None:
+        for row, value in enumerate(results[: self.lookup.results]):
+            store(self.operands + row * lookups.ROW_BYTES, broadcast(value, target().lanes))
+
     def level_operand(self, type: Type) -> Value:
         given = self.lookup.level in ("explicit", "bias")
         return self.rows(lookups.LEVEL, 1, type)[0] if given else const(0, type)
@@ -65,21 +71,20 @@ class _Lanes:
         choices = [*rgba, const(0, type), const(1, type)]
         return [choices["rgba01".index(letter)] for letter in self.key.swizzle]
 
-    def point(self, position: Sequence[Float]) -> Point:
-        point = Point(list(position), const(0, I32), offsets=self.offsets(self.axes))
-        faces = 6 if self.key.is_cube else 1
-        if self.key.is_cube:
-            point.face = cube.face_of(position)
-            point.coordinates = cube.project(point.face, position)
+    def point(self, position: list[Float]) -> Point:
+        face = cube.face_of(position) if self.key.is_cube else None
+        layer, reference = const(0, I32), None
         if self.sampler.arrayed:
+            faces = 6 if face else 1
             last = self.base.axis(2).last // faces
-            layer = self.rows(lookups.COORDINATES + self.axes, 1)[0]
-            point.layer = round_even(clamp(layer, 0.0, last.to(F32))).to(I32) * faces
+            given = self.rows(lookups.COORDINATES + self.axes, 1)[0]
+            layer = round_even(clamp(given, 0.0, last.to(F32))).to(I32) * faces
         if self.key.compare:
-            point.reference = self.rows(lookups.REFERENCE, 1)[0]
+            reference = self.rows(lookups.REFERENCE, 1)[0]
             if self.key.format.channels[0].kind == "unorm":
-                point.reference = clamp(point.reference, 0.0, 1.0)
-        return point
+                reference = clamp(reference, 0.0, 1.0)
+        coordinates = cube.project(face, position) if face else position
+        return Point(coordinates, layer, face, self.offsets(self.axes), reference)
 
     def gradients(self, position: Sequence[Float]) -> Gradients:
         if self.lookup.level == "gradient":
@@ -101,36 +106,30 @@ class _Lanes:
             return maximum(*detail.squared_spans(self.descriptor, self.gradients(position)))
         return detail.squared_quad_span(self.descriptor, position)
 
-    def sample(self) -> list[Value]:
-        key, descriptor = self.key, self.descriptor
-        position = self.rows(lookups.COORDINATES, self.axes)
-        point = self.point(position)
+    def request(self) -> Request:
+        position = self.position()
         lod = self.header.lod_bias
         if self.lookup.level in ("explicit", "bias"):
             lod += self.level_operand(F32)
-        if key.anisotropic:
-            color = detail.sample_anisotropic(key, descriptor, point, self.gradients(position), lod)
-        else:
-            if self.lookup.level not in ("explicit", "zero"):
-                lod += detail.approximate_lod(self.squared_span(position))
-            color = detail.sample_levels(key, descriptor, point, lod)
-        return self.swizzled(arithmetic_for(key).finish(color))
+        if self.lookup.level not in ("explicit", "zero") and not self.key.anisotropic:
+            lod += detail.approximate_lod(self.squared_span(position))
+        return Request(self.point(position), lod)
 
     def gather(self) -> list[Value]:
-        point = self.point(self.rows(lookups.COORDINATES, self.axes))
+        point = self.point(self.position())
         if not point.offsets:
-            point.coordinates = folded(self.key, self.descriptor, point.coordinates)
+            point = point._replace(coordinates=folded(self.key, self.descriptor, point.coordinates))
 
-        def square(*offsets: Int) -> list[Value]:
-            moved = replace(point, offsets=offsets)
-            footprint = Footprint(self.key, self.descriptor, self.base, moved)
-            colors = [footprint.arithmetic.finish(color) for color in footprint.gathered()]
+        def gather_at(*offsets: Int) -> list[Value]:
+            here = Footprint(self.key, self.descriptor, 0, point._replace(offsets=list(offsets)))
+            square, (offset,) = here.square(ordered=True)
+            colors = map(here.arithmetic.finish, here.texels(square, [lambda: each_lane(offset)]))
             return [self.swizzled(color)[self.lookup.component] for color in colors]
 
         if self.lookup.offsets == 4:
             cases = list(zip(point.offsets[::2], point.offsets[1::2], strict=True))
-            return [texels[0] for texels in rolled(square, cases)]
-        texels = square(*point.offsets)
+            return [texels[0] for texels in rolled(gather_at, cases)]
+        texels = gather_at(*point.offsets)
         return [texels[corner] for corner in (2, 3, 1, 0)]
 
     def fetch(self) -> list[Value]:
@@ -153,7 +152,7 @@ class _Lanes:
             for axis, index in zip(axes, indices, strict=True):
                 inside &= index.view(U32) < (level.axis(axis).last + 1).view(U32)
                 offset += index * pitches[axis]
-            words = load_texel(format, level.address, select(inside, offset, 0))
+            words = load_texel(format, level.address, each_lane(select(inside, offset, 0)))
             rgba = formats.decode(format, words)
             return [c if c.constant is not None else select(inside, c, 0) for c in rgba]
 
@@ -161,7 +160,7 @@ class _Lanes:
             return self.swizzled(from_level(self.base))
         wanted = select(exists, number, 0)
         rgba = variables([const(0, formats.BASE_TYPES[format.base])] * 4)
-        for index in detail.distinct(wanted):
+        for index in set_bits(detail.level_bits(wanted)):
             texel = from_level(Level(self.descriptor, index))
             assign(rgba, list(map(select, [wanted == index] * 4, texel, read(rgba))))
         return self.swizzled(read(rgba))
@@ -184,7 +183,7 @@ class _Lanes:
 
     def lod(self) -> list[Value]:
         """The level that would be read, and the level of detail before it is clamped."""
-        span = self.squared_span(self.rows(lookups.COORDINATES, self.axes))
+        span = self.squared_span(self.position())
         lod = 0.5 * maths.log2(span) + self.header.lod_bias
         level = clamp(lod, self.header.finest, self.header.coarsest)
         if self.key.mip_filter == "nearest":
@@ -195,12 +194,17 @@ class _Lanes:
 @kernel(PTR, PTR, I32)
 def sample_texture(key: SamplerKey, descriptor: Pointer, operands: Pointer, lanes: Int) -> None:
     """See `shader.lookups` for the operands. Idle lanes may hold anything."""
-    width = target().lanes
-    start = Var(0)
-    with loop() as each:
-        part = operands + start.value * 4
-        results = getattr(_Lanes(key, descriptor, part), key.lookup.action)()
-        for row, value in enumerate(results[: key.lookup.results]):
-            store(part + row * lookups.ROW_BYTES, broadcast(value, width))
-        start.value += width
-        each.exit_if(start.value >= lanes)
+    sweep = Sweep(lanes)
+    registers = (_Lanes(key, descriptor, operands + sweep.at) for _ in sweep)
+    if key.lookup.action != "sample":
+        for register in registers:
+            register.write(getattr(register, key.lookup.action)())
+        return
+    if key.anisotropic:
+        slanted = ((each.request(), each.gradients(each.position())) for each in registers)
+        colors = detail.sample_anisotropic(sweep, key, descriptor, slanted)
+    else:
+        colors = detail.sample_levels(sweep, key, descriptor, map(_Lanes.request, registers))
+    for color in colors:
+        register = _Lanes(key, descriptor, operands + sweep.at)
+        register.write(register.swizzled(arithmetic_for(key).finish(color)))

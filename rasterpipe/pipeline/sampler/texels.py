@@ -28,24 +28,21 @@ def _load_words(pointers: Sequence[Pointer], count: int) -> Words:
     return [word for row in rows for word in row]
 
 
-def _lane_offsets(offsets: Int) -> list[Int]:
+def each_lane(offsets: Int) -> list[Int]:
     return scalars(broadcast(offsets, target().lanes).view(U32))
 
 
-def load_texel(format: Format, base: Pointer, offsets: Int) -> Words:
-    """A texel of under four bytes brings what follows it, in the high bits."""
-    return _load_words([base + offset for offset in _lane_offsets(offsets)], format.words)
+def load_texel(format: Format, base: Pointer, offsets: Sequence[Int]) -> Words:
+    """Takes a scalar offset for each lane. A texel of under four bytes brings what follows it."""
+    return _load_words([base + offset for offset in offsets], format.words)
 
 
-def load_pairs(format: Format, rows: Sequence[Pointer], offsets: Int) -> list[Words]:
-    """Load the texel at each offset and the one to its right, from each of `rows` in turn."""
-    places, texels = _lane_offsets(offsets), []
-    for row in rows:
-        words = _load_words([row + offset for offset in places], max(format.size // 2, 1))
-        if format.size < 4:
-            words.append(words[0] >> 8 * format.size)
-        texels += [words[: format.words], words[format.words :]]
-    return texels
+def load_pair(format: Format, base: Pointer, offsets: Sequence[Int]) -> list[Words]:
+    """Load the texel at each offset, and the one to its right."""
+    words = _load_words([base + offset for offset in offsets], max(format.size // 2, 1))
+    if format.size < 4:
+        words.append(words[0] >> 8 * format.size)
+    return [words[: format.words], words[format.words :]]
 
 
 def rolled(
