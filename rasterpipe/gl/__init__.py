@@ -1,1 +1,30 @@
-"""OpenGL 3.3: objects, state, validation and entry points."""
+"""OpenGL 3.3: objects, state, validation and entry points.
+
+| Module | Job |
+|---|---|
+| `enums`, `signatures` | tables generated from gl.xml |
+| `registry`, `errors`, `memory`, `names` | what every entry point is written with |
+| `context`, `dispatch` | a context, and its C function pointers |
+| `buffers`, `arrays` | buffer and vertex array objects |
+| `fixed`, `switches`, `translate` | fixed-function state, and its form for the pipeline |
+| `programs`, `executable`, `introspection`, `uniforms` | shaders and programs |
+| `draw`, `feedback`, `queries` | drawing, and what counts or captures it |
+| `get`, `debug`, `unsupported` | strings and limits; KHR_debug; calls beyond 3.3 |
+| `images` | textures, samplers, framebuffers and pixel transfer |
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import moderngl
+
+
+def create_context() -> moderngl.Context:
+    import moderngl
+
+    from rasterpipe.gl.dispatch import Loader
+
+    settings: dict[str, Any] = {"context": Loader()}
+    return moderngl.create_context(standalone=True, **settings)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from typing import TypeVar
 
@@ -63,6 +63,12 @@ def choose(parameter: str, value: int, table: Mapping[int, T]) -> T:
         return table[value]
     except KeyError:
         raise invalid_enum(parameter, value, table) from None
+
+
+def one_of(parameter: str, value: int, choices: Collection[int]) -> int:
+    if value not in choices:
+        raise invalid_enum(parameter, value, choices)
+    return value
 
 
 def not_negative(**values: int) -> None:

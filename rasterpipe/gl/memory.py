@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import struct
+from array import array
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,10 +26,15 @@ def read(pointer: int, code: str, count: int = 1) -> tuple[Any, ...]:
     return struct.unpack(layout, view(pointer, struct.calcsize(layout)))
 
 
+def pack(code: str, values: Sequence[float]) -> bytes:
+    """Convert as C does: a double that is too large for a float becomes infinite."""
+    return array(code.replace("P", "Q"), values).tobytes()
+
+
 def write(pointer: int, code: str, *values: float) -> None:
     """Write an array, unless the pointer is null."""
     if pointer:
-        data = struct.pack(f"{len(values)}{code}", *values)
+        data = pack(code, values)
         MEMORY[pointer : pointer + len(data)] = data
 
 

@@ -81,6 +81,8 @@ def glTexBuffer(ctx: Context, target: int, internalformat: int, buffer: int) -> 
         raise invalid_operation(f"{buffer} does not name a buffer; generate one and bind it first")
     texture = ctx.images.texture(target)
     texture.buffer, texture.buffer_format = ctx.shared.buffers.objects.get(buffer), internal
+    if texture.buffer is not None:
+        texture.buffer.watched = True
     texture.changed()
     ctx.shared.objects_changed()
 

@@ -1,0 +1,287 @@
+"""Draw calls. A steady one is three dictionary lookups; validation happens when they miss."""
+
+from __future__ import annotations
+
+import struct
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import astuple
+
+from rasterpipe.device.bindings import Resources, Target
+from rasterpipe.device.pipelines import Pipeline, pipeline_for
+from rasterpipe.gl import enums as GL
+from rasterpipe.gl import memory
+from rasterpipe.gl.errors import (
+    GLError,
+    choose,
+    invalid_enum,
+    invalid_operation,
+    invalid_value,
+    not_negative,
+)
+from rasterpipe.gl.executable import NO_EXECUTABLE, Executable
+from rasterpipe.gl.registry import ENTRIES, VALUES, entry
+from rasterpipe.gl.translate import TOPOLOGIES, render_state
+from rasterpipe.limits import MAX_DUAL_SOURCE_DRAW_BUFFERS
+
+if TYPE_CHECKING:
+    from rasterpipe.gl.context import Context, Pipelines
+    from rasterpipe.pipeline.state import RenderState, Topology
+
+_INDEX_SIZES = {GL.UNSIGNED_BYTE: 1, GL.UNSIGNED_SHORT: 2, GL.UNSIGNED_INT: 4}
+_STATES_KEPT = 1024
+_RESOURCES_KEPT = 16384
+
+
+def _primitive(topology: str) -> str:
+    """Return the list that a strip, loop or fan is a short form of, such as "lines_adjacency"."""
+    return (
+        topology.partition("_")[0].removesuffix("s") + "s" + "_adjacency" * topology.endswith("y")
+    )
+
+
+def _check_primitives(ctx: Context, topology: Topology) -> None:
+    layout = ctx.executable.program.geometry_layout
+    if layout is not None and layout.input != _primitive(topology):
+        raise invalid_operation(
+            f"the geometry shader takes {layout.input}, so it cannot draw GL_{topology.upper()}"
+        )
+    if ctx.queries.feedback is not None:
+        made = _primitive(layout.output if layout else topology).removesuffix("_adjacency")
+        captured = TOPOLOGIES[ctx.queries.feedback_mode]
+        if made != captured:
+            raise invalid_operation(
+                f"transform feedback was begun for {captured}, but this draw makes {made}"
+            )
+
+
+def _check_blending(state: RenderState, target: Target) -> None:
+    for slot in range(MAX_DUAL_SOURCE_DRAW_BUFFERS, len(target.colors)):
+        blend = state.colors[slot].blend
+        if blend and target.colors[slot]:
+            factors = *astuple(blend.color), *astuple(blend.alpha)
+            if any("src1" in factor for factor in factors):
+                raise invalid_operation(
+                    f"draw buffer {slot} blends with a SRC1 factor; only the first one can"
+                )
+
+
+def _find_target(ctx: Context) -> Target:
+    try:
+        ctx.target = ctx.images.draw_target()
+    except GLError:
+        # Programs written for a window run transform feedback without binding a framebuffer.
+        if GL.RASTERIZER_DISCARD not in ctx.enabled or VALUES[GL.DRAW_FRAMEBUFFER_BINDING](ctx):
+            raise
+        ctx.target = _NO_TARGET
+    return ctx.target
+
+
+_NO_TARGET = Target((), None, 1, 1)
+
+
+def _find_pipelines(ctx: Context) -> Pipelines:
+    """Return the pipelines of the present state, which clients often leave and come back to."""
+    key = astuple(ctx.fixed), frozenset(ctx.enabled)
+    known = ctx.pipelines_by_state
+    pipelines = known.get(key)
+    if pipelines is None:
+        if len(known) >= _STATES_KEPT:
+            known.clear()
+        pipelines = known[key] = {}
+    ctx.pipelines = pipelines
+    return pipelines
+
+
+def _make_pipeline(ctx: Context, mode: int) -> Pipeline | None:
+    topology = choose("mode", mode, TOPOLOGIES)
+    target = ctx.target
+    if target is None or target is _NO_TARGET:
+        target = _find_target(ctx)
+    if ctx.executable is NO_EXECUTABLE:
+        ctx.debug.warn("a draw call has no program, and so draws nothing; call glUseProgram")
+        return None
+    _check_primitives(ctx, topology)
+    state = render_state(ctx.fixed, ctx.enabled, target.samples)
+    _check_blending(state, target)
+    return pipeline_for(ctx.executable.program, state, target, topology)
+
+
+def _find_resources(ctx: Context, executable: Executable) -> Resources:
+    parts: list[Any] = [executable]
+    for unit, type in executable.units:
+        parts.append(ctx.images.sampled(unit, type))
+    for binding in executable.bindings:
+        parts.append(ctx.indexed_buffers[GL.UNIFORM_BUFFER][binding])
+    key = tuple(parts)
+    resources = ctx.resources = ctx.shared.resources.get(key) or _make_resources(ctx, key)
+    return resources
+
+
+def _make_resources(ctx: Context, key: tuple[Any, ...]) -> Resources:
+    executable, known = ctx.executable, ctx.shared.resources
+    # Samplers start at unit 0, and real programs leave those there that they do not reach.
+    if conflict := executable.unit_conflict(first_unit=1):
+        raise invalid_operation(conflict)
+    textures = {offset: key[i] for i, (offset, _) in enumerate(executable.samplers, 1)}
+    blocks = [binding.range() for binding in key[1 + len(textures) :]]
+    if len(known) >= _RESOURCES_KEPT:
+        known.clear()
+    resources = known[key] = Resources(textures, blocks)
+    return resources
+
+
+def _check_unmapped(ctx: Context) -> None:
+    blocks = [ctx.indexed_buffers[GL.UNIFORM_BUFFER][i] for i in ctx.executable.bindings]
+    if ctx.queries.feedback is not None:
+        blocks += ctx.indexed_buffers[GL.TRANSFORM_FEEDBACK_BUFFER]
+    for buffer in (*ctx.array.buffers(), *[block.buffer for block in blocks]):
+        if buffer is not None:
+            buffer.check_unmapped()
+
+
+@entry
+def glDrawArraysInstanced(
+    ctx: Context,
+    mode: int,
+    first: int,
+    count: int,
+    instances: int,
+    index_size: int = 0,
+    base_vertex: int = 0,
+) -> None:
+    """Every draw call ends here. With an `index_size`, `first` is an offset into the indices."""
+    if first | count | instances < 0:
+        not_negative(first=first, count=count, instancecount=instances)
+    executable = ctx.executable
+    pipelines = ctx.pipelines
+    if pipelines is None:
+        pipelines = _find_pipelines(ctx)
+    pipeline = pipelines.get((executable, mode))
+    if pipeline is None:
+        pipeline = _make_pipeline(ctx, mode)
+        if pipeline is None:
+            return
+        pipelines[executable, mode] = pipeline
+    vertices = ctx.array.vertices.get(executable) or ctx.array.prepare(ctx, executable)
+    resources = ctx.resources or _find_resources(ctx, executable)
+    if ctx.shared.mapped:
+        _check_unmapped(ctx)
+    if not (count and instances and (ctx.condition is None or ctx.condition_passes())):
+        return
+    if executable.depth_range is not None:
+        near, far = ctx.fixed.depth_range
+        struct.pack_into("3f", executable.data, executable.depth_range, near, far, far - near)
+    queue = ctx.queue
+    queue.set_target(ctx.target)  # type: ignore[arg-type]  # A pipeline implies a target.
+    queue.draw(
+        pipeline,
+        vertices,
+        resources,
+        executable.data.tobytes(),
+        first,
+        count,
+        instances,
+        index_size,
+        base_vertex,
+        ctx.restart[index_size] if index_size else None,
+    )
+
+
+@entry
+def glDrawArrays(ctx: Context, mode: int, first: int, count: int) -> None:
+    glDrawArraysInstanced(ctx, mode, first, count, 1)
+
+
+def glDrawElementsInstancedBaseVertex(
+    ctx: Context,
+    mode: int,
+    count: int,
+    type: int,
+    offset: int,
+    instances: int = 1,
+    base_vertex: int = 0,
+) -> None:
+    index_size = _INDEX_SIZES.get(type)
+    if index_size is None:
+        raise invalid_enum("type", type, _INDEX_SIZES)
+    indices = ctx.array.indices
+    if indices is None:
+        raise invalid_operation(
+            "no buffer is bound to GL_ELEMENT_ARRAY_BUFFER; the core profile needs indices in one"
+        )
+    if offset + count * index_size > indices.size and count > 0:  # Those that exist are drawn.
+        offset = min(offset, indices.size)
+        count = (indices.size - offset) // index_size
+    glDrawArraysInstanced(ctx, mode, offset, count, instances, index_size, base_vertex)
+
+
+for _name in ("glDrawElements", "glDrawElementsInstanced", "glDrawElementsInstancedBaseVertex"):
+    ENTRIES[_name] = glDrawElementsInstancedBaseVertex
+
+
+@entry
+def glDrawElementsBaseVertex(
+    ctx: Context, mode: int, count: int, type: int, offset: int, base_vertex: int
+) -> None:
+    glDrawElementsInstancedBaseVertex(ctx, mode, count, type, offset, 1, base_vertex)
+
+
+@entry
+def glDrawRangeElementsBaseVertex(
+    ctx: Context,
+    mode: int,
+    start: int,
+    end: int,
+    count: int,
+    type: int,
+    offset: int,
+    base_vertex: int = 0,
+) -> None:
+    if end < start:
+        raise invalid_value(f"end is {end}; it must not be less than start, which is {start}")
+    glDrawElementsInstancedBaseVertex(ctx, mode, count, type, offset, 1, base_vertex)
+
+
+ENTRIES["glDrawRangeElements"] = glDrawRangeElementsBaseVertex
+
+
+def _read_counts(mode: int, pointer: int, draws: int, parameter: str) -> tuple[int, ...]:
+    """Check a whole array first, since a call that fails must draw nothing."""
+    values = memory.read(pointer, "i", draws)
+    not_negative(**{parameter: min(values, default=0)})
+    choose("mode", mode, TOPOLOGIES)
+    return values
+
+
+@entry
+def glMultiDrawArrays(ctx: Context, mode: int, firsts: int, counts: int, draws: int) -> None:
+    ranges = _read_counts(mode, firsts, draws, "first"), _read_counts(mode, counts, draws, "count")
+    for first, count in zip(*ranges, strict=True):
+        glDrawArraysInstanced(ctx, mode, first, count, 1)
+
+
+@entry
+def glMultiDrawElementsBaseVertex(
+    ctx: Context, mode: int, counts: int, type: int, offsets: int, draws: int, bases: int = 0
+) -> None:
+    for count, offset, base_vertex in zip(
+        _read_counts(mode, counts, draws, "count"),
+        memory.read(offsets, "P", draws),
+        memory.read(bases, "i", draws) if bases else (0,) * draws,
+        strict=True,
+    ):
+        glDrawElementsInstancedBaseVertex(ctx, mode, count, type, offset, 1, base_vertex)
+
+
+ENTRIES["glMultiDrawElements"] = glMultiDrawElementsBaseVertex
+
+
+@entry
+def glFlush(ctx: Context) -> None:
+    """Do nothing: whatever could observe a queued draw finishes it first."""
+
+
+@entry
+def glFinish(ctx: Context) -> None:
+    ctx.queue.flush()

@@ -1,0 +1,99 @@
+"""The result of a link, with the values that the client has given it since."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from rasterpipe.gl import enums as GL
+from rasterpipe.glsl.reflection import Linked, Uniform
+from rasterpipe.shader.program import Program
+from rasterpipe.shader.types import Base, Numeric, Sampler
+
+_SCALARS = {"float": "FLOAT", "int": "INT", "uint": "UNSIGNED_INT", "bool": "BOOL"}
+_DIMENSIONS = {"Cube": "CUBE", "2DRect": "2D_RECT", "Buffer": "BUFFER", "2DMS": "2D_MULTISAMPLE"}
+
+
+def type_enum(type: Numeric | Sampler) -> int:
+    """Return the enum that introspection reports for a type."""
+    scalar = _SCALARS[type.base]
+    if isinstance(type, Sampler):
+        parts = ["SAMPLER", _DIMENSIONS.get(type.dimension, type.dimension)]
+        parts += ["ARRAY"] * type.arrayed + ["SHADOW"] * type.shadow
+        name = "_".join(parts if type.base == "float" else [scalar, *parts])
+    elif type.columns > 1:
+        name = f"{scalar}_MAT{type.columns}" + f"x{type.rows}" * (type.rows != type.columns)
+    else:
+        name = scalar + f"_VEC{type.rows}" * (type.rows > 1)
+    return int(vars(GL)[name])
+
+
+class Executable:
+    """`data` is the default uniform block, and `bindings` each named block's binding point."""
+
+    def __init__(self, linked: Linked) -> None:
+        self.linked = linked
+        self.data = memoryview(bytearray(linked.defaults))
+        self.bindings = [block.binding for block in linked.blocks]
+        self.depth_range = linked.depth_range
+        # The locations that were set before: the call that fits, and the bytes to copy into.
+        self.direct: dict[int, tuple[object, memoryview]] = {}
+        self.samplers: list[tuple[int, Sampler]] = [  # By offset in `data`.
+            (uniform.offset + element * uniform.array_stride, uniform.type)
+            for uniform in linked.uniforms
+            if isinstance(uniform.type, Sampler)
+            for element in range(uniform.length or 1)
+        ]
+        self.read_units()
+
+    def read_units(self) -> None:
+        words = self.data.cast("I")
+        self.units = [(words[offset // 4], type) for offset, type in self.samplers]
+
+    @property
+    def program(self) -> Program:
+        assert self.linked.program is not None
+        return self.linked.program
+
+    @cached_property
+    def locations(self) -> dict[int, tuple[Uniform, int]]:
+        """The uniform, and its element, at each location."""
+        return {
+            uniform.location + element: (uniform, element)
+            for uniform in self.linked.uniforms
+            if uniform.location >= 0
+            for element in range(uniform.length or 1)
+        }
+
+    @cached_property
+    def uniform_indices(self) -> dict[str, int]:
+        """Each uniform's index, by its name without a last `[0]`."""
+        return {
+            uniform.name.removesuffix("[0]"): index
+            for index, uniform in enumerate(self.linked.uniforms)
+        }
+
+    def attribute_base(self, location: int) -> Base:
+        for port in self.linked.attributes:
+            if (
+                0
+                <= port.location
+                <= location
+                < port.location + port.type.columns * (port.length or 1)
+            ):
+                return port.type.base
+        return "float"
+
+    def unit_conflict(self, first_unit: int = 0) -> str | None:
+        """Say so if samplers of two kinds name the same texture unit."""
+        seen: dict[int, Sampler] = {}
+        for unit, type in self.units:
+            other = seen.setdefault(unit, type)
+            if unit >= first_unit and (other.dimension, other.arrayed) != (
+                type.dimension,
+                type.arrayed,
+            ):
+                return f"texture unit {unit} serves both a {other} and a {type}; give each its own"
+        return None
+
+
+NO_EXECUTABLE = Executable(Linked(""))
