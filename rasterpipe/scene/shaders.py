@@ -91,7 +91,9 @@ class Shader:
     def compile(self, ctx: moderngl.Context) -> moderngl.Program:
         stages = {"vertex_shader": self.vertex, "fragment_shader": self.fragment}
         try:
-            return ctx.program(self.vertex.for_driver(), self.fragment.for_driver())
+            return ctx.program(
+                vertex_shader=self.vertex.for_driver(), fragment_shader=self.fragment.for_driver()
+            )
         except moderngl.Error as error:
             message = str(error)
         banner = _BANNER.match(message)

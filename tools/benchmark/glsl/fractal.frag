@@ -8,7 +8,7 @@ void main() {
     vec2 z = 1.1 * (2.0 * gl_FragCoord.xy - u_resolution) / u_resolution.y;
     vec2 c = vec2(-0.512 + 0.001 * u_time, 0.58);
     int steps = 0;
-    while (steps < 200 && dot(z, z) < 64.0) {
+    while (steps < 128 && dot(z, z) < 64.0) {
         z = vec2(z.x * z.x - z.y * z.y, 2.0 * z.x * z.y) + c;
         steps++;
     }
