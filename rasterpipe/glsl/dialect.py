@@ -48,6 +48,11 @@ ES_100_EXTENSIONS = (
 
 NEVER = 1000
 _420PACK = "GL_ARB_shading_language_420pack"
+_IN_OUT_EXTENSIONS = (
+    "GL_ARB_explicit_attrib_location",
+    "GL_ARB_fragment_coord_conventions",
+    "GL_ARB_separate_shader_objects",
+)
 
 
 class Feature(Enum):
@@ -64,13 +69,13 @@ class Feature(Enum):
     COORD_CONVENTIONS = "redeclaring gl_FragCoord", 150, NEVER, "GL_ARB_fragment_coord_conventions"
     DYNAMIC_BLOCK_INDEX = "a uniform block index that is not constant", 400, NEVER
     EXPLICIT_OFFSETS = "'offset' or 'align'", 440, NEVER
-    FLOAT_SUFFIX = "the suffix 'f'", 120, 300
+    FLOAT_SUFFIX = "the suffix 'f'", 110, 300  # GLSL 1.10 lacks it, but other drivers allow it.
     FREE_QUALIFIER_ORDER = "this order of qualifiers", 420, NEVER, _420PACK
     IMPLICIT_CONVERSIONS = "an implicit conversion", 120, NEVER
     INITIALIZER_LISTS = "an initializer list", 420, NEVER, _420PACK
     INTEGER_INTERFACE = "an integer input or output", 130, 300
     INTERFACE_BLOCKS = "an input or output block", 150, NEVER
-    IN_OUT = "'in' or 'out' on a global variable", 130, 300
+    IN_OUT = "'in' or 'out' on a global variable", 130, 300, *_IN_OUT_EXTENSIONS
     LAYOUT_EXPRESSIONS = "an expression as a layout value", 440, NEVER
     MATRIX_FROM_MATRIX = "constructing a matrix from a matrix", 120, 100
     NAMED_UNIFORM_BLOCKS = "an instance name for a block", 150, 300
@@ -97,7 +102,7 @@ class Dialect(Struct, frozen=True):
 
     version: int = 110
     es: bool = False
-    extensions: frozenset[str] = frozenset()
+    extensions: frozenset[str] = frozenset(["GL_ARB_texture_rectangle"])  # It starts enabled.
 
     def __str__(self) -> str:
         return _version_name(self.version, self.es)
@@ -117,10 +122,11 @@ class Dialect(Struct, frozen=True):
     def lacks(self, span: Span, what: str, desktop: int, es: int, *extensions: str) -> CompileError:
         """Return the error for something that only another version has."""
         first = es if self.es else desktop
-        if first == NEVER:
+        needs = [_version_name(first, self.es)] if first in ES_VERSIONS + DESKTOP_VERSIONS else []
+        offered = [name for name in extensions if name in self.offered]
+        needs += [f"'#extension {name} : enable'" for name in offered[:1]]
+        if not needs:
             return CompileError(span, f"{what} is not available in {self}")
-        needs = [_version_name(first, self.es)]
-        needs += [f"'#extension {name} : enable'" for name in extensions if name in self.offered]
         return CompileError(span, f"{what} needs {' or '.join(needs)}, and this shader is {self}")
 
     @property
@@ -139,11 +145,9 @@ def _version_name(version: int, es: bool) -> str:
 Since = tuple[int, int, *tuple[str, ...]]
 
 _LAYOUT_EXTENSIONS = (
+    *_IN_OUT_EXTENSIONS,
     "GL_ARB_conservative_depth",
-    "GL_ARB_explicit_attrib_location",
     "GL_ARB_explicit_uniform_location",
-    "GL_ARB_fragment_coord_conventions",
-    "GL_ARB_separate_shader_objects",
     "GL_ARB_uniform_buffer_object",
     _420PACK,
 )
@@ -205,6 +209,8 @@ def _sampler_since(sampler: Sampler) -> Since:
         return 150, es, "GL_ARB_texture_multisample"
     if sampler.dimension == "Buffer" or (sampler.dimension == "2DRect" and sampler.base != "float"):
         return 140, es
+    if sampler.dimension == "2DRect":
+        return 140, es, "GL_ARB_texture_rectangle"
     if sampler.base != "float" or sampler.arrayed or str(sampler) == "samplerCubeShadow":
         return 130, es
     if sampler.dimension == "3D":

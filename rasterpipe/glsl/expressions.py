@@ -84,8 +84,8 @@ def constant_integer(ctx: Context, node: syntax.Expression, role: str) -> ir.Con
     if value.type not in (INT, UINT):
         raise CompileError(node.span, f"{role} must be an integer, not {value.type}")
     constant = try_fold(value)
-    is_pure = before == (len(ctx.out), ctx.non_constants) and not isinstance(node, syntax.Sequence)
-    if constant is None or not is_pure:
+    is_sequence = isinstance(node, syntax.Sequence) and not ctx.dialect.es
+    if constant is None or is_sequence or before != (len(ctx.out), ctx.non_constants):
         raise CompileError(node.span, f"{role} must be a constant expression")
     return constant
 

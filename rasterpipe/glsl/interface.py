@@ -39,6 +39,8 @@ def space_of(ctx: Context, given: Qualifiers) -> ir.Space:
 def check_variable(ctx: Context, symbol: Symbol, given: Qualifiers) -> None:
     """Check an input, output or uniform that is in no block, and record its qualifiers."""
     variable = symbol.variable
+    if given.word("storage") in ("attribute", "varying") and given.layout:
+        raise CompileError(variable.span, "a layout goes with 'in' or 'out'")
     match ctx.stage, variable.space:
         case _, "uniform":
             _check_uniform(ctx, variable, given)
@@ -90,8 +92,7 @@ def _check_fragment_output(ctx: Context, variable: ir.Variable, given: Qualifier
     given.allow("this fragment output", (*ANYWHERE, "invariant"), layout)
     given.require(ctx, "location", Feature.ATTRIBUTE_LOCATIONS)
     check_range(given, "index", 1, 2)
-    type = variable.type
-    element = type.element if isinstance(type, Array) else type
+    type, element = variable.type, innermost(variable.type)
     if not isinstance(element, Numeric) or element.base == "bool" or element.columns > 1:
         raise CompileError(variable.span, f"a fragment output cannot be {type}")
 

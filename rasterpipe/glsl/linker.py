@@ -38,6 +38,8 @@ def link_units(
     uniforms = Uniforms([stage for stage in (vertex, geometry, fragment) if stage])
     attributes = ports.link_attributes(vertex, attribute_bindings) if vertex else ()
     outputs = ports.link_outputs(fragment, output_bindings) if fragment else ()
+    for stage in filter(None, (vertex, geometry)):
+        varyings.check_locations(stage, "output")
     geometry_slots = len(varyings.connect(vertex, geometry)) if geometry else 0
     slots = varyings.connect(last, fragment) if fragment else ()
     feedback = varyings.Feedback(last, feedback_varyings, interleaved) if last else None

@@ -216,7 +216,7 @@ def _version(directive: Token, rest: list[Token]) -> Dialect:
         raise CompileError(rest[1].span, message)
     if profile and (number < 150 or profile != ("es" if es else "core")):
         raise CompileError(rest[1].span, f"version {number} has no profile '{profile}'")
-    return Dialect(number, es)
+    return Dialect(number, es, frozenset()) if es else Dialect(number)
 
 
 def _macro_name(directive: Token, rest: list[Token]) -> Token:

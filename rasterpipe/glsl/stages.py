@@ -80,15 +80,11 @@ class LinkedStage:
     def _check_redeclarations(self, units: list[Unit]) -> None:
         """A built-in that one shader redeclares must be redeclared by all that use it."""
         for unit in units:
-            named = {name: name in unit.globals for name in ("gl_FragCoord", "gl_FragDepth")}
-            for name, is_named in named.items():
-                if is_named and self.settings.get(name) and name not in unit.settings:
+            for name in ("gl_FragCoord", "gl_FragDepth"):
+                if name in unit.globals and name in self.settings and name not in unit.settings:
                     raise LinkError(f"'{name}' is redeclared in only some shaders that use it")
-            used: dict[ir.Space, bool] = {
-                "input": ("input", "gl_PerVertex") in unit.blocks,
-                "output": not unit.globals.keys().isdisjoint(PER_VERTEX),
-            }
-            if any(used[space] and space not in unit.per_vertex for space in self.per_vertex):
+            undeclared = self.per_vertex.keys() - unit.per_vertex.keys()
+            if any(uses_per_vertex(unit, space) for space in undeclared):
                 raise LinkError("gl_PerVertex is redeclared in only some shaders that use it")
 
     def _complete_types(self) -> None:
@@ -100,6 +96,8 @@ class LinkedStage:
                     symbol.reach = needed, symbol.reach[1]
         for symbol in self.symbols:
             type = symbol.variable.type
+            if self.version == 100 and not symbol.refs:  # Precisions matter only where it is used.
+                symbol.precision = ""
             if isinstance(type, Array):
                 symbol.implicitly_sized = not type.length
                 if vertices and symbol.variable.space == "input":
@@ -144,6 +142,12 @@ class LinkedStage:
         return start
 
 
+def uses_per_vertex(shader: Unit | LinkedStage, space: ir.Space) -> bool:
+    if space == "input":
+        return ("input", "gl_PerVertex") in shader.blocks
+    return not shader.globals.keys().isdisjoint(PER_VERTEX)
+
+
 def _check_reach(symbol: Symbol, type: Type, reach: tuple[int, ...]) -> None:
     if type.size > limits.MAX_VARIABLE_COMPONENTS:
         limit = f"{limits.MAX_VARIABLE_COMPONENTS:,} components"
@@ -180,7 +184,7 @@ def unify(first: Symbol, other: Symbol) -> None:
     ]
     if qualifiers[0] != qualifiers[1]:
         raise LinkError(f"'{name}' is declared twice, with different qualifiers")
-    if first.precision != other.precision and first.refs and other.refs and not first.block:
+    if len({first.precision, other.precision} - {""}) > 1 and not first.block:
         raise LinkError(
             f"'{name}' is {first.precision} in one shader, {other.precision} in another"
         )

@@ -118,7 +118,7 @@ def _resize(ctx: Context, span: ir.Span, symbol: Symbol, type: Type) -> bool:
     old = symbol.variable.type
     if not (isinstance(old, Array) and isinstance(type, Array)):
         return False
-    if old.length or old.element != type.element or not (type.length or symbol.variable.builtin):
+    if old.length or old.element != type.element:
         return False
     if 0 < type.length < symbol.reach[0]:
         message = f"'{symbol.name}' is too short for the earlier index {symbol.reach[0] - 1}"

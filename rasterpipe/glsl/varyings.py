@@ -11,14 +11,16 @@ from rasterpipe.glsl.ports import port
 from rasterpipe.glsl.predeclared import PER_VERTEX
 from rasterpipe.glsl.reflection import Port
 from rasterpipe.glsl.slots import Slots
-from rasterpipe.glsl.stages import LinkedStage
+from rasterpipe.glsl.stages import LinkedStage, uses_per_vertex
 from rasterpipe.glsl.symbols import Block, Symbol
+from rasterpipe.shader.ir import Space
 from rasterpipe.shader.program import Capture, Varying
 from rasterpipe.shader.types import Array, Numeric, Type, element_of
 
 
 def connect(producer: LinkedStage | None, consumer: LinkedStage) -> tuple[Varying, ...]:
     """Give slots to the inputs that `consumer` uses, and to the outputs that feed them."""
+    check_locations(consumer, "input")
     sources = dict(_pairs(producer, consumer)) if producer else {}
     slots: list[Varying] = []
     for symbol in consumer.of("input"):
@@ -42,8 +44,7 @@ def _per_vertex(consumer: LinkedStage, type: Type) -> Type:
 def _pairs(producer: LinkedStage, consumer: LinkedStage) -> Iterator[tuple[Symbol, Symbol]]:
     """Yield each input with its output."""
     _check_builtins(producer, consumer)
-    by_location = _by_location(producer, producer.of("output"))
-    _by_location(consumer, consumer.of("input"))
+    by_location = {s.layout["location"]: s for s in producer.of("output") if "location" in s.layout}
     outputs = {name: s for name, s in producer.globals.items() if s.variable.space == "output"}
     for name, symbol in consumer.globals.items():
         if symbol.variable.space != "input" or symbol.variable.builtin:
@@ -66,16 +67,17 @@ def _pairs(producer: LinkedStage, consumer: LinkedStage) -> Iterator[tuple[Symbo
             yield from _member_pairs(producer, consumer, block)
 
 
-def _by_location(stage: LinkedStage, symbols: list[Symbol]) -> dict[int, Symbol]:
-    slots = Slots(f"{stage.stage} location", limits.MAX_VARYING_COMPONENTS // 4)
-    located = [symbol for symbol in symbols if "location" in symbol.layout]
-    for symbol in located:
-        type = symbol.variable.type
-        type = _per_vertex(stage, type) if symbol.variable.space == "input" else type
-        leaves = TIGHT.leaves("", type, 0)
-        count = sum((leaf.length or 1) * getattr(leaf.type, "columns", 1) for leaf in leaves)
-        slots.claim(symbol.name, symbol.layout["location"], count)
-    return {symbol.layout["location"]: symbol for symbol in located}
+def check_locations(stage: LinkedStage, space: Space) -> None:
+    """Explicit locations only pair variables up, but they still must not overlap."""
+    slots = Slots(f"{stage.stage} {space} location", limits.MAX_VARYING_COMPONENTS // 4)
+    following: dict[Block | None, int] = {}  # A member's location defaults to the next one.
+    for symbol in stage.of(space):
+        block, type = symbol.block, symbol.variable.type
+        default = following.get(block, block.layout.get("location")) if block else None
+        if (location := symbol.layout.get("location", default)) is not None:
+            leaves = TIGHT.leaves("", _per_vertex(stage, type) if space == "input" else type, 0)
+            count = sum((leaf.length or 1) * getattr(leaf.type, "columns", 1) for leaf in leaves)
+            following[block] = slots.claim(symbol.name, location, count) + count
 
 
 def _member_pairs(
@@ -109,7 +111,8 @@ def _check_pair(
 
     version = max(producer.version, consumer.version)
     wanted = _per_vertex(consumer, input.variable.type)
-    if output.variable.type != wanted:
+    members = [list(TIGHT.leaves("", type, 0)) for type in (output.variable.type, wanted)]
+    if members[0] != members[1]:  # The names of structures do not matter.
         same_name = str(wanted) == str(output.variable.type)
         raise differs(output.variable.type, "has other members" if same_name else wanted)
     if output.interpolation != input.interpolation and version < 440:
@@ -122,9 +125,14 @@ def _check_pair(
 
 
 def _check_builtins(producer: LinkedStage, consumer: LinkedStage) -> None:
-    given, wanted = producer.per_vertex.get("output"), consumer.per_vertex.get("input")
-    if given and wanted and given != wanted:
-        raise LinkError("the vertex and geometry shaders redeclare gl_PerVertex differently")
+    given = producer.per_vertex.get("output", tuple(PER_VERTEX))
+    wanted = consumer.per_vertex.get("input", tuple(PER_VERTEX))
+    if (
+        given != wanted
+        and uses_per_vertex(producer, "output")
+        and uses_per_vertex(consumer, "input")
+    ):
+        raise LinkError("the vertex and geometry shaders must redeclare gl_PerVertex alike")
     if consumer.es and consumer.version == 100:
         for derived, source in (("gl_FragCoord", "gl_Position"), ("gl_PointCoord", "gl_PointSize")):
             if _is_invariant(consumer, derived) and not _is_invariant(producer, source):
