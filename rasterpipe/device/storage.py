@@ -34,16 +34,16 @@ class User(Protocol):
 
 def address_of(data: bytes) -> int:
     """Return where the contents of a bytes object lie, for as long as it lives."""
-    return id(data) + _BYTES_HEADER
+    return id(data) + BYTES_HEADER
 
 
-_BYTES_HEADER = bytes.__basicsize__ - 1
+BYTES_HEADER = bytes.__basicsize__ - 1
 
 
 class Storage:
     """Zeroed bytes. Before touching `array` or `address`, call `readable` or `writable`."""
 
-    __slots__ = ("_slack", "address", "array", "derived", "readers", "size", "writers")
+    __slots__ = ("_slack", "address", "array", "derived", "readers", "size", "version", "writers")
 
     def __init__(self, size: int, slack: int = SLACK) -> None:
         self.size = size
@@ -51,6 +51,7 @@ class Storage:
         self.readers: list[User] = []
         self.writers: list[User] = []
         self.derived: dict[Any, Any] = {}  # Results that hold until the next write.
+        self.version = next(stamps)  # New whenever the bytes may move or change.
         self._allocate()
 
     def _allocate(self) -> None:
@@ -71,20 +72,25 @@ class Storage:
 
         This may move the storage, and leave the old copy to the draws.
         """
-        old = self.readable()
+        self.readable()
         self.derived.clear()
-        if self.readers:
-            readers, self.readers = self.readers, []
-            if keep and self.size > _RENAME_LIMIT:
-                for user in readers:
-                    user.flush()
-            else:
-                self._allocate()
-                if keep:
-                    self.array[:] = old
-                for user in readers:
-                    user.renamed(self.size)
+        self.version = next(stamps)
+        if keep and self.size > _RENAME_LIMIT:
+            for user in self.readers[:]:
+                user.flush()
+        elif self.readers:
+            self.rename(keep)
         return self.array
+
+    def rename(self, keep: bool = True) -> None:
+        """Move to new memory, and leave the old to the draws that read it."""
+        old, readers = self.array, self.readers
+        self._allocate()
+        self.readers, self.version = [], next(stamps)
+        if keep:
+            self.array[:] = old
+        for user in readers:
+            user.renamed(self.size)
 
 
 class Range(Struct, frozen=True):

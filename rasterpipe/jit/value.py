@@ -301,7 +301,7 @@ def _arithmetic(name: str, left: Value, right: Operand) -> Value:
         return broadcast(a, b.lanes)
     if name == "div" and b.constant is not None and abs(math.frexp(b.constant)[0]) == 0.5:
         if 2.0**-126 <= abs(b.constant) <= 2.0**126:  # The reciprocal is exact.
-            return a * (1 / b)
+            return a * (1 / b.constant)
     return _apply("binary", "f" * is_float + name, a.type, a, b)
 
 

@@ -201,7 +201,7 @@ class Lowering(Evaluator):
     def statement(self, node: ir.Statement) -> None:
         match node:
             case ir.Declare():
-                self.declare(node.variable, node.value and self.evaluate(node.value))
+                self.declare(node.variable, self.evaluate(node.value) if node.value else None)
             case ir.Assign():
                 values = self.evaluate(node.value)
                 self.assign(root(node.target), self.place(node.target), values)

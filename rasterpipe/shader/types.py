@@ -106,3 +106,11 @@ def element_of(type: Type) -> Type:
         case Numeric():
             return Numeric(type.base, type.rows if type.columns > 1 else 1)
     raise TypeError(f"{type} cannot be indexed")
+
+
+def locations(type: Type) -> list[Numeric]:
+    """Return what each location of a vertex input or a fragment output holds."""
+    if isinstance(type, Array):
+        return locations(type.element) * type.length
+    assert isinstance(type, Numeric)
+    return [Numeric(type.base, type.rows)] * type.columns

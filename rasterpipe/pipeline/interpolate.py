@@ -1,0 +1,192 @@
+"""A fragment shader's inputs: planes for the primitives that show, and their values in a batch."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from rasterpipe.jit.flow import span
+from rasterpipe.jit.lanes import in_quads, join, shuffle, vector
+from rasterpipe.jit.layout import Record
+from rasterpipe.jit.memory import load, store
+from rasterpipe.jit.types import F32, I32, U32
+from rasterpipe.jit.value import Float, Int, Mask, Operand, Pointer, Value, broadcast, const, select
+from rasterpipe.pipeline import tile
+from rasterpipe.pipeline.planes import Basis, Plane
+from rasterpipe.pipeline.records import PRIMITIVE
+from rasterpipe.pipeline.rows import Row
+from rasterpipe.pipeline.samples import Positions
+from rasterpipe.pipeline.state import Shape
+from rasterpipe.pipeline.tile import TILE
+from rasterpipe.shader import ir
+from rasterpipe.shader.cells import lane_types_of
+from rasterpipe.shader.program import Varying
+
+# Window x and y need no planes, so their slots carry other things.
+_X, _Y, _DEPTH, _Q = range(4)
+_PER_X, _PER_Y, _ORIGIN = range(3)
+_BACK, _ID = (_PER_X, _X), (_PER_X, _Y)
+_FLAT, _LINEAR = Varying("flat"), Varying("noperspective")
+
+
+class InputKey(Struct, frozen=True):
+    shape: Shape
+    positions: Positions
+    varyings: tuple[Varying, ...]
+    built_ins: tuple[tuple[str, int], ...]  # Those of the row, up to the last that is read.
+    point_origin_upper_left: bool
+    origin_upper_left: bool
+    pixel_center_integer: bool
+
+    @property
+    def row(self) -> Row:
+        return Row(len(self.varyings), self.built_ins)
+
+    def slots(self) -> list[Varying]:
+        """Return how each slot varies, padded to whole groups of four."""
+        slots = [_LINEAR] * 4 + list(self.varyings)
+        for name, size in self.built_ins:
+            slots += [Varying() if name == "ClipDistance" else _FLAT] * size
+        return slots + [slots[-1]] * (-len(slots) % 4)
+
+
+def make_planes(key: InputKey, scratch: Pointer, count: Int) -> None:
+    """For each primitive, store three rows of slots: steps in x, steps in y, and origins."""
+    modes = [varying.interpolation for varying in key.slots()]
+    arena, pitch = TILE.at(scratch).arena, 4 * len(modes)
+    for index in span(0, count):
+        primitive = PRIMITIVE.at(arena + load(scratch + tile.SHADED_PRIMITIVES + index * 4, U32))
+        rows = [arena + ref for ref in primitive.items("vertices")]
+        xs, ys, qs = ([load(row + 4 * slot, F32) for row in rows] for slot in (_X, _Y, _Q))
+        basis = Basis(key.shape, len(set(key.positions)) > 1, xs, ys)
+        start = scratch + tile.PLANES + index * (3 * pitch)
+        for first in range(0, len(modes), 8):
+            some, offset = modes[first : first + 8], 4 * first
+
+            def where(mode: str, some: Sequence[str] = some) -> Mask:
+                marks = [each == mode for each in some]
+                return const(marks[0], I32) != 0 if len(set(marks)) == 1 else vector(marks) != 0
+
+            values = [load(row + offset, F32, len(some)) for row in rows]
+            weights = [select(where("smooth"), q, 1.0) for q in qs]
+            plane = basis.plane(list(map(Value.__mul__, values, weights)))
+            flat = load(arena + primitive.provoking + offset, F32, len(some))
+            origin = select(where("flat"), flat, plane.origin)
+            for number, value in enumerate([plane.per_x, plane.per_y, origin]):
+                store(start + number * pitch + offset, broadcast(value, len(some)))
+        depth = {(number, _DEPTH): value for number, value in enumerate(primitive.items("depth"))}
+        for (number, slot), value in {**depth, _BACK: primitive.back, _ID: primitive.id}.items():
+            store(start + number * pitch + 4 * slot, value)
+
+
+class Batch:
+    """Some quads that are shaded together; lanes 4k to 4k + 3 are the k-th."""
+
+    def __init__(self, key: InputKey, scratch: Pointer, pipeline: Record, first: Int, quads: int):
+        self.key, self.pipeline, self.quads, self.lanes = key, pipeline, quads, 4 * quads
+        self.slots = key.slots()
+        self.pitch = 4 * len(self.slots)
+        self.columns = scratch + (first * 4).view(U32)
+        indices = self._each(tile.QUAD_PRIMITIVES)
+        self.planes = [scratch + tile.PLANES + index * (3 * self.pitch) for index in indices]
+        self.masks = self._spread(load(self.columns + tile.QUAD_MASKS, I32, quads))
+        quad = load(self.columns + tile.QUAD_OFFSETS, I32, quads) >> 4
+        state = TILE.at(scratch, fixed=True)
+        x = state.x + (quad & 0x3C | quad << 1 & 2)
+        y = state.y + (quad >> 4 & 0x3C | quad & 2)
+        self.x = self._spread(x.to(F32)) + vector([0, 1, 0, 1] * quads, F32)
+        self.y = self._spread(y.to(F32)) + vector([0, 0, 1, 1] * quads, F32)
+        self._groups: dict[tuple[int, int], Value] = {}
+
+    def _each(self, column: int) -> list[Int]:
+        return [load(self.columns + column + 4 * quad, U32) for quad in range(self.quads)]
+
+    def _spread(self, value: Value) -> Value:
+        return shuffle(value, [lane // 4 for lane in range(self.lanes)])
+
+    def offsets(self) -> list[Int]:
+        """Return where each quad lies in a plane of the tile."""
+        return self._each(tile.QUAD_OFFSETS)
+
+    def covers(self, sample: Operand | None = None) -> Mask:
+        """Return the lanes that have this sample, or any sample."""
+        if sample is not None:
+            masks = self.masks >> tile.quad_mask_shift(sample)
+            return masks & vector([1, 2, 4, 8] * self.quads) != 0
+        if len(self.key.positions) == 1:
+            return self.covers(0)
+        return self.masks & vector([0x11111111 << pixel for pixel in range(4)] * self.quads) != 0
+
+    def _coefficient(self, number: int, slot: int) -> Float:
+        group = number, slot // 4
+        if group not in self._groups:
+            offset = number * self.pitch + slot // 4 * 16
+            self._groups[group] = join([load(start + offset, F32, 4) for start in self.planes])
+        return in_quads(self._groups[group], [slot % 4] * 4)
+
+    def _plane(self, slot: int) -> Plane:
+        return Plane(*(self._coefficient(number, slot) for number in range(3)))
+
+    @property
+    def depth(self) -> Plane:
+        return self._plane(_DEPTH)
+
+    @property
+    def back(self) -> Mask:
+        return self._coefficient(*_BACK).view(I32) != 0
+
+    @cached_property
+    def centroid(self) -> tuple[Float, Float]:
+        """The centre of a fully covered pixel, or else its first covered sample."""
+        if len(self.key.positions) == 1:
+            return self.x, self.y
+        offsets, whole = [const(0, F32)] * 2, self.covers(0)
+        for sample, position in reversed(list(enumerate(self.key.positions))):
+            covered = self.covers(sample)
+            offsets = [
+                select(covered, new - 0.5, old) for new, old in zip(position, offsets, strict=True)
+            ]
+            whole &= covered
+        return self.x + select(whole, 0.0, offsets[0]), self.y + select(whole, 0.0, offsets[1])
+
+    def _value(self, slot: int) -> Float:
+        varying = self.slots[slot]
+        if varying.interpolation == "flat":
+            return self._coefficient(_ORIGIN, slot)
+        x, y = self.centroid if varying.centroid else (self.x, self.y)
+        value = self._plane(slot).at(x, y)
+        if varying.interpolation == "smooth":
+            value *= 1.0 / self._plane(_Q).at(x, y)
+        return value
+
+    def _point_coord(self) -> list[Float]:
+        if self.key.shape != "point":
+            return [const(0, F32)] * 2
+        size = self.pipeline.point_size
+        for slot in self.key.row.slots("PointSize"):
+            size = self._value(slot)
+        s = (self.x + 0.5 - self._coefficient(_ORIGIN, _X)) / size
+        t = (self.y + 0.5 - self._coefficient(_ORIGIN, _Y)) / size
+        return [0.5 + s, 0.5 - t if self.key.point_origin_upper_left else 0.5 + t]
+
+    def read(self, variable: ir.Variable) -> list[Value]:
+        match variable.builtin:
+            case "FragCoord":
+                y = self.pipeline.height - 1.0 - self.y if self.key.origin_upper_left else self.y
+                corner = [self.x, y] if self.key.pixel_center_integer else [self.x + 0.5, y + 0.5]
+                return [*corner, self._value(_DEPTH), self._value(_Q)]
+            case "FrontFacing":
+                return [~self.back]
+            case "PrimitiveID":
+                return [self._coefficient(*_ID).view(I32)]
+            case "PointCoord":
+                return self._point_coord()
+        slots = self.key.row.slots(variable.builtin or "")
+        if variable.location is not None:
+            slots = range(4 + variable.location, 4 + len(self.key.varyings))
+        return [
+            self._value(slots[component]).view(type) if component < len(slots) else const(0, type)
+            for component, type in enumerate(lane_types_of(variable.type))
+        ]

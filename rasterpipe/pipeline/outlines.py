@@ -1,0 +1,123 @@
+"""The parallelograms that stand for points and lines, and the lines and points of polygon modes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from rasterpipe.jit.flow import Var, span, when
+from rasterpipe.jit.layout import Record
+from rasterpipe.jit.memory import load
+from rasterpipe.jit.types import F32, I32
+from rasterpipe.jit.value import Float, Int, Mask, Pointer, floor, maximum, select, sqrt
+from rasterpipe.pipeline import work as job
+from rasterpipe.pipeline.edges import snap, snap_position
+from rasterpipe.pipeline.planes import Basis, Plane
+from rasterpipe.pipeline.work import Work, stage
+
+Corners = tuple[list[Int], list[Int]]
+
+
+def point_corners(x: Float, y: Float, size: Float) -> Corners:
+    side = snap(size)
+    left, bottom = snap_position(x) - (side >> 1), snap_position(y) - (side >> 1)
+    return [left, left, left + side], [bottom, bottom + side, bottom + side]
+
+
+def smooth_line_corners(xs: Sequence[Float], ys: Sequence[Float], width: Float) -> Corners:
+    """A multisampled line is a rectangle."""
+    along_x, along_y = xs[1] - xs[0], ys[1] - ys[0]
+    scale = width * 0.5 / sqrt(along_x * along_x + along_y * along_y)
+    return _band(xs, ys, snap(-along_y * scale), snap(along_x * scale))
+
+
+def line_corners(xs: Sequence[Float], ys: Sequence[Float], width: Float) -> Corners:
+    """An aliased line is widened along its minor axis, between ends that obey the diamond rule."""
+    x_major = abs(xs[1] - xs[0]) >= abs(ys[1] - ys[0])
+
+    def exchange(a: Sequence[Float], b: Sequence[Float]) -> list[Float]:
+        return [select(x_major, first, second) for first, second in zip(a, b, strict=True)]
+
+    us, vs = exchange(xs, ys), exchange(ys, xs)
+    forward = us[1] > us[0]
+    slope = (vs[1] - vs[0]) / (us[1] - us[0])
+    slides = [_slide(us[end], vs[end], forward) for end in (0, 1)]
+    us = [u + slide for u, slide in zip(us, slides, strict=True)]
+    vs = [v + slide * slope for v, slide in zip(vs, slides, strict=True)]
+    half = snap(width) >> 1
+    left = select(forward, half, -half)
+    return _band(
+        exchange(us, vs), exchange(vs, us), select(x_major, 0, -left), select(x_major, left, 0)
+    )
+
+
+def _slide(u: Float, v: Float, forward: Mask) -> Float:
+    """Return how far an end moves along the major axis u, for its pixel to be drawn or left out.
+
+    The parallelogram alone takes the column of an end if it spans its centre. The diamond rule
+    takes it if the line has still to leave that pixel's diamond at its start, or has left it by
+    its end. They differ only past the centre, and moving back to the pixel's border mends that.
+    """
+    across, up = u - floor(u) - 0.5, v - floor(v) - 0.5
+    in_diamond = abs(across) + abs(up) < 0.5
+    past = select(forward, across > 0.0, across <= 0.0)
+    return select(past & in_diamond, select(forward, -0.5, 0.5) - across, 0.0)
+
+
+def _band(xs: Sequence[Float], ys: Sequence[Float], left_x: Int, left_y: Int) -> Corners:
+    """Return the corners of a line that is widened both ways by a vector pointing to its left."""
+    (x0, x1), (y0, y1) = map(snap_position, xs), map(snap_position, ys)
+    return [x0 - left_x, x0 + left_x, x1 + left_x], [y0 - left_y, y0 + left_y, y1 + left_y]
+
+
+def facing(pipeline: Record, counter_clockwise: Mask) -> tuple[Mask, Mask]:
+    """Return whether triangles face back, and whether they are culled."""
+    back = counter_clockwise != (pipeline.front_is_ccw != 0)
+    front_culled, back_culled = pipeline.items("culls")
+    return back, select(back, back_culled, front_culled) != 0
+
+
+def depth_offset(pipeline: Record, depth: Plane, zs: Sequence[Float], floating: bool) -> Float:
+    """Polygon offset. For fixed-point depth, the pipeline's units are already in steps."""
+    units = pipeline.offset_units
+    if floating:
+        largest = maximum(maximum(abs(zs[0]), abs(zs[1])), abs(zs[2]))
+        units *= maximum((largest.view(I32) & 0x7F800000) - (23 << 23), 0).view(F32)
+    return units + maximum(abs(depth.per_x), abs(depth.per_y)) * pipeline.offset_factor
+
+
+class OutlineKey(Struct, frozen=True):
+    stride: int
+    float_depth: bool
+
+
+@stage
+def outline(key: OutlineKey, scratch: Pointer) -> Int:
+    """Replace each triangle that is not culled by its edges, which also serve as its corners."""
+    work, made = Work(scratch), Var(0)
+    output, pipeline = work.next_list(), work.pipeline
+    for index in span(0, work.state.count):
+        slots = [work.list.load(corner, index) for corner in range(3)]
+        x, y, _, w = (
+            [load(scratch + area + slot * 4, F32) for slot in slots] for area in job.CLIP_POSITION
+        )
+        # This has the sign of the visible part's area, even if a vertex is behind the eye.
+        volume = sum(
+            (w[a] * (x[b] * y[c] - x[c] * y[b]) for a, b, c in ((1, 2, 0), (2, 0, 1))),
+            w[0] * (x[1] * y[2] - x[2] * y[1]),
+        )
+        back, culled = facing(pipeline, volume * pipeline.item("scale", 1) > 0.0)
+        with when(~culled):
+            rows = [work.arena + work.state.rows + slot * key.stride for slot in slots]
+            xs, ys, zs = ([load(row + 4 * axis, F32) for row in rows] for axis in range(3))
+            depth = Basis("triangle", False, xs, ys).plane(zs)
+            offset = depth_offset(pipeline, depth, zs, key.float_depth)
+            offset = select(abs(offset) < float("inf"), offset, 0.0)
+            provoking = work.list.load(job.PROVOKING, index)
+            id = work.list.load(job.ID, index) | select(back, job.BACK_FACING, 0)
+            for start, end in ((2, 0), (0, 1), (1, 2)):
+                output.put(made.value, [slots[start], slots[end], offset], provoking, id)
+                made.value += 1
+    work.state.count = made.value
+    return job.SUCCESS
