@@ -14,6 +14,7 @@ from rasterpipe.jit.value import (
     Float,
     Mask,
     Operand,
+    clamp,
     copysign,
     floor,
     fma,
@@ -132,19 +133,24 @@ def log(x: Float) -> Float:
 
 
 def pow(x: Float, y: Float) -> Float:
-    """Zero if x is zero or NaN, whatever y is; NaN if x is negative."""
-    result = select(x >= SMALLEST_NORMAL, exp2(_log2_of_positive(x) * y), 0.0)
+    """Zero if x is zero, whatever y is; NaN if x is negative."""
+    result = select(x < SMALLEST_NORMAL, 0.0, exp2(_log2_of_positive(x) * y))
     return _nan_where(x <= -SMALLEST_NORMAL, result)
 
 
-def acos(x: Float) -> Float:
+def _rough_asin(x: Float) -> Float:
     """Absolute error 7e-5."""
-    angle = sqrt(1.0 - abs(x)) * horner(abs(x), _ARCCOSINE)
-    return select(x < 0.0, math.pi - angle, angle)
+    angle = fma(-sqrt(1.0 - abs(x)), horner(abs(x), _ARCCOSINE), _HALF_PI)
+    return select(x == 0.0, 0.0, copysign(angle, x))
+
+
+def acos(x: Float) -> Float:
+    return _HALF_PI - _rough_asin(x)
 
 
 def asin(x: Float) -> Float:
-    return select(x == 0.0, x, copysign(_HALF_PI - acos(abs(x)), x))
+    """Near zero two terms of the Taylor series are closer, up to where the two curves cross."""
+    return select(abs(x) < 0.21502245, x * fma(x * x, 1 / 6, 1.0), _rough_asin(x))
 
 
 def atan(x: Float) -> Float:
@@ -173,7 +179,7 @@ def cosh(x: Float) -> Float:
 
 
 def tanh(x: Float) -> Float:
-    x = _limit(x, -10.0, 10.0)  # Beyond this the result is ±1, and the quotient would be NaN.
+    x = clamp(x, -10.0, 10.0)  # Beyond this the result is ±1, and the quotient would be NaN.
     return (exp(x) - exp(-x)) / (exp(x) + exp(-x))
 
 

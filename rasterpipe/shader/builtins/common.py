@@ -31,7 +31,7 @@ componentwise("genType (genType, genType, genType)", since=GPU_SHADER5)(value.fm
 @componentwise("genType (genType)")
 def sign(x: Value) -> Value:
     if x.type is F32:
-        return select(x == 0.0, 0.0, value.copysign(1.0, maths.canonical(x)))
+        return select(abs(x) > 0.0, value.copysign(1.0, x), 0.0)
     return value.clamp(x, -1, 1)
 
 

@@ -74,7 +74,8 @@ def refract(incident: Vector, normal: Vector, ratio: Vector) -> Vector:
     eta, cosine = ratio[0], dot(normal, incident)
     k = 1.0 - eta * (eta * (1.0 - cosine * cosine))
     bend = eta * cosine + sqrt(k)
-    return [select(k < 0.0, 0.0, eta * i - bend * n) for i, n in zip(incident, normal, strict=True)]
+    pairs = zip(incident, normal, strict=True)
+    return [select(k >= 0.0, eta * i - bend * n, 0.0) for i, n in pairs]
 
 
 def _columns(matrix: Vector, rows: int) -> list[Vector]:
@@ -120,7 +121,8 @@ def _determinant(columns: Sequence[Vector]) -> Float:
     """Expands along the first column. Minors that recur are shared as they are traced."""
     if len(columns) == 1:
         return columns[0][0]
-    return _sum_of_products(columns[0], [_cofactor(columns, 0, row) for row in range(len(columns))])
+    cofactors = [_cofactor(columns, 0, row) for row in range(len(columns))]
+    return (dot if len(columns) == 4 else _sum_of_products)(columns[0], cofactors)
 
 
 @whole("float (matC)", since=Since(150, 300))
