@@ -18,7 +18,7 @@ _IN_LAYER, _IN_VOLUME = Lookup(Sampler("2D", arrayed=True)), Lookup(Sampler("3D"
 
 
 class Span(Struct, frozen=True):
-    """One axis of a blit: the edge `i` pixels on from `first` is at `start + i * step` in the source."""
+    """One axis of a blit: `first + i` is `start + i * step` in the source."""
 
     first: int
     count: int

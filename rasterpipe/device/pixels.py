@@ -43,7 +43,8 @@ class Pixels(Struct, frozen=True):
         width, height, layers = size
         shape = (layers, height, width * self.format.size)
         strides = (self.layer_pitch, self.row_pitch, 1)
-        return np.ndarray(shape, np.uint8, MEMORY, self.address, strides)
+        # NumPy takes a buffer at address 0 for no buffer at all.
+        return np.ndarray(shape, np.uint8, MEMORY[1:], self.address - 1, strides)
 
 
 class Stretch(Struct, frozen=True):

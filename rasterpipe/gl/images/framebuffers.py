@@ -108,10 +108,9 @@ def _plane(point: int, attachment: Attachment) -> Plane:
         raise incomplete(f"cannot have the format {name_of(level.internal.name)}; choose another")
     if attachment.layer >= level.stored_size[2]:
         raise incomplete(f"is layer {attachment.layer} of an image with fewer; attach another")
-    owner = attachment.owner
-    if attachment.layered and isinstance(owner, Texture):
-        if owner.whole_level(attachment.number) is None:
-            raise incomplete("is a cube whose faces differ; give all six one size and format")
+    owner, number = attachment.owner, attachment.number
+    if attachment.layered and isinstance(owner, Texture) and owner.whole_level(number) is None:
+        raise incomplete("is a cube whose faces differ; give all six one size and format")
     return Plane(level.image, attachment.face + attachment.layer, content_of(format))
 
 

@@ -66,10 +66,10 @@ def _checked(owner: Texture | Sampler, pname: int, value: float) -> float:
 
 
 def _update(ctx: Context, owner: Texture | Sampler, values: dict[int, Any]) -> None:
+    multisampled = isinstance(owner, Texture) and owner.kind.dimension == "2DMS"
     for pname, value in values.items():
-        if isinstance(owner, Texture) and owner.kind.dimension == "2DMS":
-            if pname in SAMPLER_DEFAULTS:
-                raise invalid_enum("for a multisample texture, pname", pname)
+        if multisampled and pname in SAMPLER_DEFAULTS:
+            raise invalid_enum("for a multisample texture, pname", pname)
         if owner.parameters[pname] != value:
             owner.parameters[pname] = value
             owner.changed()
@@ -97,7 +97,7 @@ def _set_vector(find: Any, form: str, ctx: Context, which: int, pname: int, poin
 
 
 def _value(owner: Texture | Sampler, pname: int, form: str) -> Answer:
-    parameters = owner.parameters
+    parameters: dict[int, Any] = owner.parameters
     if pname == GL.TEXTURE_BORDER_COLOR:
         if form.startswith("I"):
             return struct.unpack(f"4{_CODES[form]}", parameters[pname])

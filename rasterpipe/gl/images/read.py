@@ -19,10 +19,12 @@ READABLE_TARGETS = {**targets(1), **targets(2), **targets(3)}
 _NULL = "the pointer is null; pass one, or bind a GL_PIXEL_PACK_BUFFER"
 
 
-def _clamps(mode: int, format: Format) -> bool:
-    """Whether the colours that are read from this format need limiting to [0, 1]."""
-    kind = format.channels[0].kind
-    return mode == GL.TRUE and kind in ("float", "snorm")
+def _clamps(mode: int, stored: Format, wanted: Format) -> bool:
+    """Whether colours are limited to [0, 1] as they are read, if they could lie outside."""
+    kind = stored.channels[0].kind
+    if kind == "float":
+        return mode == GL.TRUE or wanted.channels[0].kind == "snorm"
+    return kind == "snorm" and mode != GL.FALSE
 
 
 @entry
@@ -49,7 +51,7 @@ def glReadPixels(
             return
         box, x, y = box.at(left - x, bottom - y), left, bottom
     source = pixels.readable(plane.image, x, y, plane.layer)
-    clamp = is_color and _clamps(images.clamp_read_color, source.format)
+    clamp = is_color and _clamps(images.clamp_read_color, source.format, client.format)
     pack(images.pack, source, client, box, (width, height, 1), clamp)
 
 
