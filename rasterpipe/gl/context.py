@@ -55,7 +55,7 @@ class Context:
         self.thunks = thunks
         self.shared: ShareGroup = share.shared if share else ShareGroup()
         self.queue = Queue()
-        self.debug = Debug()
+        self.debug: Debug = Debug()
         self.queries = Queries()
         self.condition: Query | None = None
 
@@ -69,7 +69,8 @@ class Context:
             GL.TRANSFORM_FEEDBACK_BUFFER: [UNBOUND] * limits.MAX_TRANSFORM_FEEDBACK_BUFFERS,
         }
         self.arrays = Names[VertexArray]("vertex array")
-        self.array = self.default_array = VertexArray(0)
+        self.default_array = VertexArray(0)
+        self.array: VertexArray = self.default_array
         self.current_values: dict[int, CurrentValue] = {}
 
         self.program: Program | None = None

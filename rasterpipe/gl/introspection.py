@@ -35,10 +35,6 @@ def _longest(names: Iterable[str]) -> int:
     return max(map(memory.stored_size, names), default=0)
 
 
-def _attribute_name(port: Port) -> str:
-    return port.name + "[0]" * (port.length > 0)
-
-
 def _split_index(name: str) -> tuple[str, int | None]:
     """Take a last subscript off a name."""
     stem, bracket, digits = name.removesuffix("]").rpartition("[")
@@ -99,7 +95,7 @@ def glGetProgramiv(ctx: Context, name: int, parameter: int, output: int) -> None
     if parameter in _GEOMETRY_PARAMETERS:
         return answer(output, "i", _geometry_parameter(linked, parameter))
     names: dict[int, Iterable[str]] = {
-        GL.ACTIVE_ATTRIBUTE_MAX_LENGTH: map(_attribute_name, linked.attributes),
+        GL.ACTIVE_ATTRIBUTE_MAX_LENGTH: (port.name for port in linked.attributes),
         GL.ACTIVE_UNIFORM_MAX_LENGTH: (uniform.name for uniform in linked.uniforms),
         GL.ACTIVE_UNIFORM_BLOCK_MAX_NAME_LENGTH: (block.name for block in linked.blocks),
         GL.TRANSFORM_FEEDBACK_VARYING_MAX_LENGTH: (port.name for port in linked.feedback),
@@ -122,29 +118,26 @@ def glGetProgramiv(ctx: Context, name: int, parameter: int, output: int) -> None
 
 
 def _describe(
-    variable: Port | Uniform, name: str, room: int, length: int, size: int, type: int, text: int
+    variable: Port | Uniform, room: int, length: int, size: int, type: int, text: int
 ) -> None:
-    memory.write_string(name, room, length, text)
+    memory.write_string(variable.name, room, length, text)
     memory.write(size, "i", variable.length or 1)
     memory.write(type, "I", type_enum(variable.type))
 
 
 @entry
 def glGetActiveAttrib(ctx: Context, name: int, index: int, *outputs: int) -> None:
-    port = _item(_interface(ctx, name).attributes, index)
-    _describe(port, _attribute_name(port), *outputs)
+    _describe(_item(_interface(ctx, name).attributes, index), *outputs)
 
 
 @entry
 def glGetActiveUniform(ctx: Context, name: int, index: int, *outputs: int) -> None:
-    uniform = _item(_interface(ctx, name).uniforms, index)
-    _describe(uniform, uniform.name, *outputs)
+    _describe(_item(_interface(ctx, name).uniforms, index), *outputs)
 
 
 @entry
 def glGetTransformFeedbackVarying(ctx: Context, name: int, index: int, *outputs: int) -> None:
-    port = _item(_interface(ctx, name).feedback, index)
-    _describe(port, port.name, *outputs)
+    _describe(_item(_interface(ctx, name).feedback, index), *outputs)
 
 
 def _locate(ports: Sequence[Port], pointer: int) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import itertools
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -27,16 +28,21 @@ def name_or_zero(item: Named | None) -> int:
 
 
 class Names(Generic[T]):
-    """The names of one kind of object. None is given out twice, so a stale one is an error."""
+    """The names of one kind of object. The lowest free one is given out first, as in Mesa.
+
+    moderngl depends on that: having made a framebuffer, it binds the previous one again even if
+    that was released.
+    """
 
     def __init__(self, kind: str) -> None:
         self.kind = kind
         self.objects: dict[int, T] = {}
         self.reserved: set[int] = set()  # Generated, but not bound yet.
+        self._freed: list[int] = []
         self._fresh = itertools.count(1)
 
     def reserve(self) -> int:
-        name = next(self._fresh)
+        name = heapq.heappop(self._freed) if self._freed else next(self._fresh)
         self.reserved.add(name)
         return name
 
@@ -61,6 +67,13 @@ class Names(Generic[T]):
 
     def delete(self, count: int, pointer: int) -> list[T]:
         """Free the names of a `glDelete*` call, and return the objects for unbinding."""
-        names = memory.read(pointer, "I", count)
-        self.reserved.difference_update(names)
-        return [self.objects.pop(name) for name in names if name in self.objects]
+        deleted = []
+        for name in memory.read(pointer, "I", count):
+            if name in self.objects:
+                deleted.append(self.objects.pop(name))
+            elif name in self.reserved:
+                self.reserved.remove(name)
+            else:
+                continue
+            heapq.heappush(self._freed, name)
+        return deleted

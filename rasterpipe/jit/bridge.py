@@ -298,7 +298,7 @@ def _aarch64_code(count: int) -> bytes:
 
 def _carrier(error: BaseException) -> type[BaseException]:
     """Wrap an exception in a class, which is all that `PyThreadState_SetAsyncExc` takes."""
-    return type("Carrier", (BaseException,), {"__new__": lambda cls: error})
+    return type("Carrier", (BaseException,), {"__new__": lambda *_: error})
 
 
 class Interface:
@@ -346,7 +346,7 @@ class Thunks:
     def bind(self, receiver: object, functions: list[Function]) -> None:
         """Make thunk i call `functions[i](receiver, *arguments)`."""
         bound = receiver, functions
-        self._cell[:2], self._bound = (id(receiver), id(functions)), bound
+        self._cell[:2], self._bound = [id(receiver), id(functions)], bound
 
     def unbind(self) -> None:
         """Make every thunk return zero and do nothing."""
