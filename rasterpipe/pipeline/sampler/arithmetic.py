@@ -8,7 +8,7 @@ from typing import TypeAlias
 from rasterpipe.jit.graph import target
 from rasterpipe.jit.lanes import shuffle, split
 from rasterpipe.jit.types import F16, F32, I16, I32, U8, U16
-from rasterpipe.jit.value import Float, Int, Value, const, fma, multiply_q15, round_even, select
+from rasterpipe.jit.value import Float, Int, Value, const, fma, multiply_q15, select
 from rasterpipe.pipeline import formats
 from rasterpipe.pipeline.formats import Format
 from rasterpipe.pipeline.sampler.key import SamplerKey
@@ -43,6 +43,14 @@ def _bytes(word: Int, picks: Sequence[int | None]) -> Int:
     return shuffle(word.view(U8), order, const(0, U8, count)).view(I32)
 
 
+def _replicated(field: Int, channel: formats.Channel) -> Int:
+    """Widen a channel to a byte by repeating its bits."""
+    repeats = -(-8 // channel.bits)
+    return (
+        field * (((1 << repeats * channel.bits) - 1) // channel.ones) >> repeats * channel.bits - 8
+    )
+
+
 class FixedPoint:
     """Each lane holds two channels: red and green, or red and blue and then green and alpha."""
 
@@ -55,9 +63,7 @@ class FixedPoint:
         if any(channel.bits != 8 for channel in self.format.channels):
             word = const(0, I32)
             for place, channel in enumerate(self.format.channels):
-                word |= (
-                    round_even(formats.decode_channel(channel, words) * 255.0).to(I32) << 8 * place
-                )
+                word |= _replicated(formats.field(channel, words).view(I32), channel) << 8 * place
         if self.count <= 2:
             return [_bytes(word, (0, None, 1, None))]
         return [word & 0x00FF00FF, (word.view(U16) >> 8).view(I32)]

@@ -69,7 +69,7 @@ class Level:
     """One level, in a kernel."""
 
     def __init__(self, descriptor: Pointer, index: Operand) -> None:
-        self._record = LEVEL.at(descriptor + HEADER.size + index * LEVEL.size)
+        self._record = LEVEL.at(descriptor + HEADER.size + index * LEVEL.size, fixed=True)
         self.address = self._record.item("address", 0)
         self.row_pitch = self._record.row_pitch
         self.layer_pitch = self._record.layer_pitch
@@ -79,7 +79,7 @@ class Level:
 
 
 def header(descriptor: Pointer) -> Record:
-    return HEADER.at(descriptor)
+    return HEADER.at(descriptor, fixed=True)
 
 
 def _is_power_of_two(size: int) -> bool:

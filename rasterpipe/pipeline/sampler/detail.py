@@ -16,6 +16,7 @@ from rasterpipe.jit.types import F32, I32
 from rasterpipe.jit.value import (
     Float,
     Int,
+    Mask,
     Operand,
     Pointer,
     broadcast,
@@ -51,11 +52,14 @@ class Gradients(NamedTuple):
     y: Sequence[Float]
 
 
+def _in_texels(descriptor: Pointer, gradient: Sequence[Float]) -> list[Float]:
+    base = Level(descriptor, 0)
+    return [part * base.axis(index).scale for index, part in enumerate(gradient)]
+
+
 def squared_length(descriptor: Pointer, gradient: Sequence[Float]) -> Float:
     """In texels of the base level."""
-    base = Level(descriptor, 0)
-    parts = [part * base.axis(index).scale for index, part in enumerate(gradient)]
-    total: Float = reduce(operator.add, [part * part for part in parts])
+    total: Float = reduce(operator.add, [part * part for part in _in_texels(descriptor, gradient)])
     return total
 
 
@@ -161,28 +165,49 @@ def sample_levels(
         yield [row.load() for row in so_far]
 
 
+def _ellipse(descriptor: Pointer, gradients: Gradients) -> tuple[Float, Float]:
+    """Return the squared axes of a pixel's footprint, in the places of its x and y gradients.
+
+    Like llvmpipe, this puts the major axis second unless the gradients are themselves the axes.
+    """
+    (ux, vx), (uy, vy) = (_in_texels(descriptor, gradient) for gradient in gradients)
+    along_x, along_y = squared_spans(descriptor, gradients)
+    a, b, c = vx * vx + vy * vy, 2.0 * (ux * vx + uy * vy), ux * ux + uy * uy
+    area = ux * vy - uy * vx
+    spread = sqrt((a - c) * (a - c) + b * b)
+    minor, major = (2.0 * area * area / (a + c + sign * spread) for sign in (1.0, -1.0))
+    skewed = (abs(ux * uy + vx * vy) >= 1e-6) & (abs(area) >= 1e-6)
+    usable = skewed & (major > 0.0) & (major < math.inf)
+    return select(usable, minor, along_x), select(usable, major, along_y)
+
+
+class Taps(NamedTuple):
+    """How anisotropic filtering covers a pixel."""
+
+    number: Float
+    squared_span: Float  # Of one tap, in texels.
+    along_x: Mask  # Whether they are spread along the x gradient, or else the y gradient.
+
+
+def plan_taps(descriptor: Pointer, gradients: Gradients) -> Taps:
+    first, second = _ellipse(descriptor, gradients)
+    longer, shorter = maximum(first, second), minimum(first, second)
+    limit = header(descriptor).anisotropy
+    squared_ratio = clamp(longer / shorter, 1.0, limit * limit)
+    return Taps(ceil(sqrt(squared_ratio)), longer / squared_ratio, first > second)
+
+
 def sample_anisotropic(
     sweep: Sweep,
     key: SamplerKey,
     descriptor: Pointer,
-    requests: Iterable[tuple[Request, Gradients]],
+    requests: Iterable[tuple[Request, Float, list[Float]]],
 ) -> Iterator[Color]:
-    """Average evenly spaced taps along the longer gradient, at the level that suits the shorter.
-
-    Here a request's level of detail is only its bias.
-    """
+    """Average evenly spaced taps. Each request comes with their number, and their line."""
     blank = arithmetic_for(key).blank()
     totals = [sweep.row(value) for value in blank]
-    for (point, bias), gradients in requests:
-        along_x, along_y = squared_spans(descriptor, gradients)
-        longer, shorter = maximum(along_x, along_y), minimum(along_x, along_y)
-        limit = header(descriptor).anisotropy
-        squared_ratio = clamp(longer / shorter, 1.0, limit * limit)
-        taps = ceil(sqrt(squared_ratio))
-        centres = sweep.save(Request(point, approximate_lod(longer / squared_ratio) + bias))
-        lines = sweep.save(
-            [select(along_x > along_y, x, y) for x, y in zip(*gradients, strict=True)]
-        )
+    for request, taps, line in requests:
+        centres, lines = sweep.save(request), sweep.save(line)
         counts = sweep.save([taps, 1.0 / (taps + 1.0), 1.0 / taps])
         for total, zero in zip(totals, blank, strict=True):
             total.store(zero)

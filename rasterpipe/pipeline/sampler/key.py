@@ -18,6 +18,7 @@ Wrap: TypeAlias = Literal[
 ]
 
 
+_CLAMPED: tuple[Wrap, ...] = ("clamp_to_edge", "clamp_to_edge")
 _ANY_FORMAT = FORMATS["rgba8"]  # For queries, which read no texels.
 
 
@@ -63,17 +64,21 @@ def sampler_key(
 ) -> SamplerKey:
     """Return a key without the state that cannot matter to this lookup."""
     sampler = lookup.sampler
+    anisotropic = (
+        state.anisotropy >= 2
+        and sampler.dimension in ("2D", "Cube")
+        and lookup.level in ("implicit", "bias", "gradient")
+    )
     if lookup.action == "fetch":
         return SamplerKey(lookup, format, swizzle)
     if lookup.action == "lod":
-        return SamplerKey(lookup, _ANY_FORMAT, mip_filter=state.mip_filter)
+        return SamplerKey(lookup, _ANY_FORMAT, mip_filter=state.mip_filter, anisotropic=anisotropic)
     if lookup.action not in ("sample", "gather"):
         return SamplerKey(lookup, _ANY_FORMAT)
 
     cube = sampler.dimension == "Cube"
-    wrap = state.wrap[: AXES[sampler.dimension] - cube]
-    if cube and state.seamless:
-        wrap = ("clamp_to_edge", "clamp_to_edge")
+    # As on llvmpipe, a cube's faces never wrap, even if it is not seamless.
+    wrap = _CLAMPED if cube else state.wrap[: AXES[sampler.dimension]]
     compare = state.compare if sampler.shadow and format.channel("d") else None
     if lookup.action == "gather":
         seamless = cube and state.seamless
@@ -82,13 +87,10 @@ def sampler_key(
         mip_filter: Filter | None = "nearest" if state.mip_filter and levels > 1 else None
         return SamplerKey(lookup, format, swizzle, wrap, mip_filter=mip_filter)
 
+    if anisotropic:
+        state = replace(state, min_filter="linear", mag_filter="linear")
     one_filter = state.min_filter == state.mag_filter
     seamless = cube and state.seamless and "linear" in (state.min_filter, state.mag_filter)
-    anisotropic = (
-        state.anisotropy >= 2
-        and sampler.dimension == "2D"
-        and lookup.level in ("implicit", "bias", "gradient")
-    )
     level_per_pixel = cube or lookup.level in ("explicit", "bias", "gradient")
     fixed_point = (
         filters_in_fixed_point(format)

@@ -47,13 +47,12 @@ class _Lanes:
         self.axes = AXES[self.sampler.dimension]
         self.header = header(descriptor)
         self.base = Level(descriptor, 0)
+        self.position = self.rows(lookups.COORDINATES, self.axes)
 
     def rows(self, first: int, count: int, type: Type = F32) -> list[Value]:
         starts = [row * lookups.ROW_BYTES for row in range(first, first + count)]
-        return [load(self.operands + start, type, target().lanes) for start in starts]
-
-    def position(self) -> list[Float]:
-        return self.rows(lookups.COORDINATES, self.axes)
+        # Each register's operands are read before its results are written.
+        return [load(self.operands + start, type, target().lanes, fixed=True) for start in starts]
 
     def write(self, results: Sequence[Value]) -> None:
         for row, value in enumerate(results[: self.lookup.results]):
@@ -71,7 +70,8 @@ class _Lanes:
         choices = [*rgba, const(0, type), const(1, type)]
         return [choices["rgba01".index(letter)] for letter in self.key.swizzle]
 
-    def point(self, position: list[Float]) -> Point:
+    def point(self) -> Point:
+        position = self.position
         face = cube.face_of(position) if self.key.is_cube else None
         layer, reference = const(0, I32), None
         if self.sampler.arrayed:
@@ -86,10 +86,12 @@ class _Lanes:
         coordinates = cube.project(face, position) if face else position
         return Point(coordinates, layer, face, self.offsets(self.axes), reference)
 
-    def gradients(self, position: Sequence[Float]) -> Gradients:
+    def gradients(self, fine: bool = False) -> Gradients:
+        """Implicit ones are those of the quad's first pixel, unless `fine` or for a cube."""
+        position = self.position
         if self.lookup.level == "gradient":
             steps = [self.rows(row, self.axes) for row in (lookups.GRADIENT_X, lookups.GRADIENT_Y)]
-        elif self.key.is_cube:
+        elif fine or self.key.is_cube:
             steps = [list(map(along, position)) for along in (along_x, along_y)]
         else:
             steps = [
@@ -100,23 +102,29 @@ class _Lanes:
             steps = [cube.project_gradient(face, position, step) for step in steps]
         return Gradients(*steps)
 
-    def squared_span(self, position: Sequence[Float]) -> Float:
+    def squared_span(self) -> Float:
         """How many texels one pixel spans, squared."""
+        if self.key.anisotropic:
+            return detail.plan_taps(self.descriptor, self.gradients()).squared_span
         if self.lookup.level == "gradient" or self.key.is_cube:
-            return maximum(*detail.squared_spans(self.descriptor, self.gradients(position)))
-        return detail.squared_quad_span(self.descriptor, position)
+            return maximum(*detail.squared_spans(self.descriptor, self.gradients()))
+        return detail.squared_quad_span(self.descriptor, self.position)
 
     def request(self) -> Request:
-        position = self.position()
         lod = self.header.lod_bias
         if self.lookup.level in ("explicit", "bias"):
             lod += self.level_operand(F32)
-        if self.lookup.level not in ("explicit", "zero") and not self.key.anisotropic:
-            lod += detail.approximate_lod(self.squared_span(position))
-        return Request(self.point(position), lod)
+        if self.lookup.level not in ("explicit", "zero"):
+            lod += detail.approximate_lod(self.squared_span())
+        return Request(self.point(), lod)
+
+    def anisotropic_request(self) -> tuple[Request, Float, list[Float]]:
+        taps = detail.plan_taps(self.descriptor, self.gradients())
+        steps = zip(*self.gradients(fine=True), strict=True)
+        return self.request(), taps.number, [select(taps.along_x, x, y) for x, y in steps]
 
     def gather(self) -> list[Value]:
-        point = self.point(self.position())
+        point = self.point()
         if not point.offsets:
             point = point._replace(coordinates=folded(self.key, self.descriptor, point.coordinates))
 
@@ -183,7 +191,7 @@ class _Lanes:
 
     def lod(self) -> list[Value]:
         """The level that would be read, and the level of detail before it is clamped."""
-        span = self.squared_span(self.position())
+        span = self.squared_span()
         lod = 0.5 * maths.log2(span) + self.header.lod_bias
         level = clamp(lod, self.header.finest, self.header.coarsest)
         if self.key.mip_filter == "nearest":
@@ -201,8 +209,8 @@ def sample_texture(key: SamplerKey, descriptor: Pointer, operands: Pointer, lane
             register.write(getattr(register, key.lookup.action)())
         return
     if key.anisotropic:
-        slanted = ((each.request(), each.gradients(each.position())) for each in registers)
-        colors = detail.sample_anisotropic(sweep, key, descriptor, slanted)
+        requests = map(_Lanes.anisotropic_request, registers)
+        colors = detail.sample_anisotropic(sweep, key, descriptor, requests)
     else:
         colors = detail.sample_levels(sweep, key, descriptor, map(_Lanes.request, registers))
     for color in colors:
