@@ -14,6 +14,7 @@ from rasterpipe.shader.lookups import Lookup
 from rasterpipe.shader.types import Sampler
 
 _LINEAR = SamplerState("linear", "linear", wrap=("clamp_to_edge",) * 3)
+_FILTERED_PER_TASK = 4096  # Texels.
 _IN_LAYER, _IN_VOLUME = Lookup(Sampler("2D", arrayed=True)), Lookup(Sampler("3D"))
 
 
@@ -56,9 +57,9 @@ def _filtered(
     source.storage.readable()
     descriptor, routine = texture.descriptor(), texture.routine(lookup)
     described = Pixels(format, address_of(descriptor), 0)
-    pixels.run_rows(
-        sample_rows, destination.format, described, destination, size, at, routine.address, 4096
-    )
+    at = structs.replace(at, routine=routine.address)
+    code = sample_rows.compile(destination.format)
+    pixels.run_rows(code, described, destination, size, at, _FILTERED_PER_TASK)
 
 
 def _copy_of_layer(image: Image, layer: int) -> Image:
@@ -121,8 +122,8 @@ def shrink(source: Image, destination: Image) -> None:
     goal = structs.replace(pixels.writable(destination, keep=False), format=format)
     in_layers = source.layers == destination.layers
     if in_layers and all(side == 1 or side % 2 == 0 for side in (source.width, source.height)):
-        at = Stretch(_size(source))
-        pixels.run_rows(halve_rows, format, pixels.readable(source), goal, size, at, 0, 8192)
+        code, at = halve_rows.compile(format), Stretch(_size(source))
+        pixels.run_rows(code, pixels.readable(source), goal, size, at, _FILTERED_PER_TASK)
         return
     start = (0.0, 0.0, -0.5 if in_layers else 0.0)
     step = (1 / size[0], 1 / size[1], 1.0 if in_layers else 1 / size[2])

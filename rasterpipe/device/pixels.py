@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import TypeAlias
+from functools import lru_cache
+from typing import Any, TypeAlias
 
 import numpy as np
 from msgspec import Struct
 
 from rasterpipe.device import workers
 from rasterpipe.device.storage import MEMORY, Bytes, Image, address_of
-from rasterpipe.jit.kernel import Kernel
+from rasterpipe.jit.compiler import Code
+from rasterpipe.jit.kernel import VARIANTS_IN_MEMORY, Kernel
 from rasterpipe.pipeline.formats import Format
 from rasterpipe.pipeline.pixels import rgtc
 from rasterpipe.pipeline.pixels.convert import Conversion, convert_rows, copy_rows
-from rasterpipe.pipeline.pixels.rows import JOB
+from rasterpipe.pipeline.pixels.rows import JOB, STRETCH
 
 Size: TypeAlias = tuple[int, int, int]  # Width, height and layers.
 
+_FROM_ADDRESS_1 = MEMORY[1:]  # NumPy takes a buffer at address 0 for no buffer at all.
 _TASK_TEXELS = 16384  # Enough work to be worth handing to another thread.
 _PARALLEL_COPY_BYTES = 512 * 1024
 
@@ -43,16 +45,16 @@ class Pixels(Struct, frozen=True):
         width, height, layers = size
         shape = (layers, height, width * self.format.size)
         strides = (self.layer_pitch, self.row_pitch, 1)
-        # NumPy takes a buffer at address 0 for no buffer at all.
-        return np.ndarray(shape, np.uint8, MEMORY[1:], self.address - 1, strides)
+        return np.ndarray(shape, np.uint8, _FROM_ADDRESS_1, self.address - 1, strides)
 
 
 class Stretch(Struct, frozen=True):
     """Along each axis, coordinate c of the destination is `start + c * step` in the source."""
 
-    source_size: Size = (0, 0, 0)
+    source_size: Size
     start: tuple[float, float, float] = (0.0, 0.0, 0.0)
     step: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    routine: int = 0  # The address of a sampler routine, if one reads the source.
 
 
 def readable(image: Image, x: int = 0, y: int = 0, layer: int = 0) -> Pixels:
@@ -61,7 +63,8 @@ def readable(image: Image, x: int = 0, y: int = 0, layer: int = 0) -> Pixels:
     To copy within one image, ask for `writable` first, since that may move it.
     """
     storage, format = image.storage, image.format.linear()
-    storage.readable()
+    if storage.writers:
+        storage.readable()
     address = storage.address + layer * image.layer_pitch + y * image.row_pitch + x * format.size
     return Pixels(format, address, image.row_pitch, image.layer_pitch, image.sample_pitch)
 
@@ -77,25 +80,34 @@ def tight(format: Format, array: Bytes) -> Pixels:
 
 
 def run_rows(
-    kernel: Kernel,
-    key: Hashable,
+    code: Code,
     source: Pixels,
     destination: Pixels,
     size: Size,
-    stretch: Stretch = Stretch(),  # noqa: B008
-    routine: int = 0,
+    stretch: Stretch | None = None,
     texels_per_task: int = _TASK_TEXELS,
 ) -> None:
     """Run one of the kernels of `pipeline.pixels` over the destination."""
     width, height, layers = size
     rows, rows_per_task = height * layers, texels_per_task // width + 1
     job = JOB.struct.pack(
-        *(source.address, source.row_pitch, source.layer_pitch, source.sample_pitch),
-        *(destination.address, destination.row_pitch, destination.layer_pitch),
-        *(width, height, rows, rows_per_task),
-        *(*stretch.source_size, *stretch.start, *stretch.step, routine),
+        source.address,
+        source.row_pitch,
+        source.layer_pitch,
+        source.sample_pitch,
+        destination.address,
+        destination.row_pitch,
+        destination.layer_pitch,
+        width,
+        height,
+        rows,
+        rows_per_task,
     )
-    workers.run(kernel.compile(key), address_of(job), -(-rows // rows_per_task))
+    if stretch is not None:
+        job += STRETCH.struct.pack(
+            stretch.routine, *stretch.source_size, *stretch.start, *stretch.step
+        )
+    workers.run(code, address_of(job), -(-rows // rows_per_task))
 
 
 def _copy(source: Pixels, destination: Pixels, size: Size) -> None:
@@ -104,12 +116,22 @@ def _copy(source: Pixels, destination: Pixels, size: Size) -> None:
     total = row * height * layers
     if total >= _PARALLEL_COPY_BYTES:
         bytewise = (row, height, layers)
-        run_rows(copy_rows, None, source, destination, bytewise, texels_per_task=8 * _TASK_TEXELS)
+        run_rows(copy_rows.compile(), source, destination, bytewise, None, 8 * _TASK_TEXELS)
     elif layers == 1 and row == source.row_pitch == destination.row_pitch:
         origin, goal = source.address, destination.address
         MEMORY[goal : goal + total] = MEMORY[origin : origin + total]
     else:
         destination.array(size)[...] = source.array(size)
+
+
+@lru_cache(VARIANTS_IN_MEMORY)
+def _converter(old: Format, new: Format, *options: Any) -> Code | None:
+    """Return the kernel for a `Conversion`, or None if a copy will do."""
+    key = Conversion(old, new, *options)
+    plain = not (key.keep or key.clamp or key.stretch) and key.samples == 1
+    if plain and (old.channels, old.size, old.srgb) == (new.channels, new.size, new.srgb):
+        return None
+    return convert_rows.compile(key)
 
 
 def transfer(
@@ -123,13 +145,12 @@ def transfer(
     stretch: Stretch | None = None,
 ) -> None:
     """Copy a box that is not empty into the destination's format. `Conversion` has the options."""
-    old, new = source.format, destination.format
-    plain = not (keep or clamp or stretch) and samples == 1
-    if plain and (old.channels, old.size, old.srgb) == (new.channels, new.size, new.srgb):
+    stretches = stretch is not None
+    code = _converter(source.format, destination.format, keep, clamp, nearest, samples, stretches)
+    if code is None:
         _copy(source, destination, size)
-        return
-    key = Conversion(old, new, keep, clamp, nearest, samples, stretch is not None)
-    run_rows(convert_rows, key, source, destination, size, stretch or Stretch())
+    else:
+        run_rows(code, source, destination, size, stretch)
 
 
 def block_shape(format: Format, size: Size) -> Size:
@@ -144,7 +165,7 @@ def _run_blocks(kernel: Kernel, blocks: Bytes, texels: Pixels) -> None:
     plain = Pixels(format, texels.address, pitch * rgtc.BLOCK_SIDE, texels.layer_pitch, pitch)
     size = (blocks.shape[2] // (format.size * rgtc.BLOCK_BYTES), blocks.shape[1], blocks.shape[0])
     source, destination = (plain, packed) if kernel is rgtc.compress else (packed, plain)
-    run_rows(kernel, format, source, destination, size, texels_per_task=_TASK_TEXELS // 16)
+    run_rows(kernel.compile(format), source, destination, size, None, _TASK_TEXELS // 16)
 
 
 def decompress(blocks: Bytes, texels: Pixels) -> None:

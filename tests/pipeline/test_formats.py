@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rasterpipe.jit.kernel import kernel
 from rasterpipe.jit.flow import span
+from rasterpipe.jit.kernel import kernel
 from rasterpipe.jit.memory import load, store
 from rasterpipe.jit.types import I32, PTR, U32
 from rasterpipe.jit.value import broadcast, const

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from rasterpipe.limits import MAX_DRAW_BUFFERS
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
 
+_LISTS = [struct.Struct(f"{n}I") for n in range(MAX_DRAW_BUFFERS + 1)]
 _SEVERAL = (GL.FRONT, GL.LEFT, GL.RIGHT, GL.FRONT_AND_BACK)  # Names for more than one buffer.
 _RIGHT = (GL.RIGHT, GL.FRONT_RIGHT, GL.BACK_RIGHT)
 _WINDOW_BUFFERS = (*_SEVERAL, *_RIGHT, GL.BACK, GL.FRONT_LEFT, GL.BACK_LEFT)
@@ -55,7 +57,7 @@ def glDrawBuffer(ctx: Context, buffer: int) -> None:
 @entry
 def glDrawBuffers(ctx: Context, n: int, pointer: int) -> None:
     below("n", n, MAX_DRAW_BUFFERS + 1)
-    buffers = memory.read(pointer, "I", n)
+    buffers = _LISTS[n].unpack(memory.view(pointer, 4 * n))
     for buffer in buffers:
         if buffer in _SEVERAL or (buffer == GL.BACK and ctx.images.draw_framebuffer.name):
             raise invalid_enum("in a list, a buffer", buffer)

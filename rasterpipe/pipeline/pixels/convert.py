@@ -26,7 +26,7 @@ from rasterpipe.pipeline.formats import (
     encode_channel,
     field,
 )
-from rasterpipe.pipeline.pixels.rows import Row, centres, load_texels, rows_of, store_texels
+from rasterpipe.pipeline.pixels.rows import Row, load_texels, rows_of, store_texels
 
 
 class Conversion(Struct, frozen=True):
@@ -118,8 +118,8 @@ def _resolved(format: Format, samples: Sequence[Sequence[Int]]) -> list[Int]:
 
 
 def _nearest(row: Row, axis: int, first: Int, lanes: int = 1) -> Int:
-    last = row.job.item("source_size", axis) - 1
-    return clamp(centres(row.job, axis, first, lanes), 0.0, last.to(F32)).to(I32)
+    last = row.stretch.item("source_size", axis) - 1
+    return clamp(row.centres(axis, first, lanes), 0.0, last.to(F32)).to(I32)
 
 
 def _gathered(pointer: Pointer, size: int, x: Int) -> list[Int]:
@@ -129,8 +129,10 @@ def _gathered(pointer: Pointer, size: int, x: Int) -> list[Int]:
 
 @kernel(PTR, I32, PTR)
 def convert_rows(key: Conversion, argument: Pointer, task: Int, worker: Pointer) -> None:
-    lanes = target().lanes
     size_in, size_out = key.source.size, key.destination.size
+    # With small texels, one register's work would cost less than the loop around it.
+    is_light = max(size_in, size_out) <= 4 and key.samples == 1 and not key.stretch
+    lanes = target().lanes * (2 if is_light else 1)
     for row in rows_of(argument, task):
         source = row.source(_nearest(row, 1, row.y) if key.stretch else row.y)
         planes = [source + row.job.source_sample * sample for sample in range(key.samples)]

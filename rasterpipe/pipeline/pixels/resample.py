@@ -12,7 +12,7 @@ from rasterpipe.jit.memory import call, load, stack, store
 from rasterpipe.jit.types import F32, I32, PTR, U32, VOID
 from rasterpipe.jit.value import Int, Pointer, broadcast, const, minimum, select
 from rasterpipe.pipeline.formats import Format, encode
-from rasterpipe.pipeline.pixels.rows import centres, load_texels, rows_of, store_texels
+from rasterpipe.pipeline.pixels.rows import load_texels, rows_of, store_texels
 from rasterpipe.pipeline.sampler.arithmetic import FixedPoint, FloatingPoint
 from rasterpipe.pipeline.sampler.key import filters_in_fixed_point
 from rasterpipe.shader.lookups import COORDINATES, ROW_BYTES, ROWS
@@ -26,14 +26,13 @@ def sample_rows(format: Format, argument: Pointer, task: Int, worker: Pointer) -
     lanes = target().lanes
     operands = stack(ROWS * ROW_BYTES)
     for row in rows_of(argument, task):
-        job = row.job
         for first, left in row.runs(_LOOKUP_LANES):
             for part in span(0, _LOOKUP_LANES, lanes):
-                x = centres(job, 0, first + part, lanes)
-                point = x, centres(job, 1, row.y), centres(job, 2, row.layer)
+                x = row.centres(0, first + part, lanes)
+                point = x, row.centres(1, row.y), row.centres(2, row.layer)
                 for axis, coordinate in enumerate(point, COORDINATES):
                     store(operands + axis * ROW_BYTES + part * 4, broadcast(coordinate, lanes))
-            call(job.routine, VOID, job.source, operands, _LOOKUP_LANES)
+            call(row.stretch.routine, VOID, row.job.source, operands, _LOOKUP_LANES)
             for part in span(0, minimum(left, _LOOKUP_LANES), lanes):
                 rgba = [load(operands + c * ROW_BYTES + part * 4, F32, lanes) for c in range(4)]
                 place = row.destination + (first + part) * format.size
@@ -60,7 +59,7 @@ def halve_rows(format: Format, argument: Pointer, task: Int, worker: Pointer) ->
     """Make the next mipmap of an image whose width and height are each even, or 1."""
     lanes, size = target().lanes, format.size
     for row in rows_of(argument, task):
-        width, height, _ = row.job.items("source_size")
+        width, height, _ = row.stretch.items("source_size")
         sources = [row.source(minimum(2 * row.y + below, height - 1)) for below in (0, 1)]
         for x, left in row.runs(lanes):
             square = []

@@ -34,14 +34,14 @@ def _texel_rows(first: Pointer, pitch: Int) -> Iterator[Pointer]:
 
 
 def _decode(block: Pointer, type: Type) -> Int:
-    """Return the sixteen values of one channel. Divisions truncate, as llvmpipe's do."""
+    """Return the sixteen values of one channel. Weights have eight bits, as in llvmpipe."""
     first, second = (load(block + end, type).to(I32) for end in range(2))
     code = (load(block, U64) >> _code_shifts()).to(I32) & 7
-    of_eight = (first * (8 - code) + second * (code - 1)) // 7
-    of_six = (first * (6 - code) + second * (code - 1)) // 5
+    has_limits = first <= second  # Then there are five steps, not seven, and two codes to spare.
+    weight = (code - 1) * select(has_limits, 255 * 64 // 5, 255 * 64 // 7) >> 6
     lowest, highest = (-128, 127) if type.signed else (0, 255)
-    of_six = select(code == 6, lowest, select(code == 7, highest, of_six))
-    between = select(first > second, of_eight, of_six)
+    limit = select(code == 6, lowest, highest)
+    between = select(has_limits & (code >= 6), limit, first + ((second - first) * weight >> 8))
     return select(code == 0, first, select(code == 1, second, between)).to(type)
 
 

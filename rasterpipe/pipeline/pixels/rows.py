@@ -25,13 +25,10 @@ JOB = Layout(
     height=I32,
     rows=I32,  # Of all layers together.
     rows_per_task=I32,
-    # The rest is for kernels that change the size. For x, y and z, the destination's coordinate
-    # c lies at start + c * step in the source.
-    source_size=(I32, 3),
-    start=(F32, 3),
-    step=(F32, 3),
-    routine=PTR,
 )
+# For kernels that change the size, this follows the job. Along x, y and z, the destination's
+# coordinate c lies at start + c * step in the source.
+STRETCH = Layout(routine=PTR, source_size=(I32, 3), start=(F32, 3), step=(F32, 3))
 
 
 class Row:
@@ -39,6 +36,7 @@ class Row:
 
     def __init__(self, job: Record, number: Int) -> None:
         self.job = job
+        self.stretch = STRETCH.at(job.pointer + JOB.size, fixed=True)
         self.layer = number // job.height
         self.y = number - self.layer * job.height
         offset = self.layer.to(I64) * job.destination_layer + self.y.to(I64) * job.destination_row
@@ -48,6 +46,11 @@ class Row:
         """Return row `y` of the same layer of the source."""
         job = self.job
         return job.source + (self.layer.to(I64) * job.source_layer + y.to(I64) * job.source_row)
+
+    def centres(self, axis: int, first: Int, lanes: int = 1) -> Float:
+        """Return where in the source the centres of destination texels lie, along one axis."""
+        centre = (first + lane_index(lanes)).to(F32) + 0.5
+        return self.stretch.item("start", axis) + centre * self.stretch.item("step", axis)
 
     def runs(self, lanes: int) -> Iterator[tuple[Int, Int]]:
         """Loop along the row: give the first x of each run of texels, and how many are left."""
@@ -61,12 +64,6 @@ def rows_of(argument: Pointer, task: Int) -> Iterator[Row]:
     first = task * job.rows_per_task
     for number in span(first, minimum(first + job.rows_per_task, job.rows)):
         yield Row(job, number)
-
-
-def centres(job: Record, axis: int, first: Int, lanes: int = 1) -> Float:
-    """Return where in the source the centres of destination texels lie, along one axis."""
-    centre = (first + lane_index(lanes)).to(F32) + 0.5
-    return job.item("start", axis) + centre * job.item("step", axis)
 
 
 def load_texels(pointer: Pointer, size: int, lanes: int, left: Int) -> list[Int]:

@@ -46,7 +46,7 @@ def test_linear_blits(both, destination):
     assert difference(*both(blit, (0, 0, 32, 16), destination, GL.LINEAR)) <= 1
 
 
-@pytest.mark.parametrize("formats", [("RG8", "RGBA16F"), ("RGBA16F", "RGB8"), ("RGBA8", "RGB565")])
+@pytest.mark.parametrize("formats", [("RG8", "RGBA16F"), ("RGBA16F", "RGB8"), ("RGBA8", "RGBA16")])
 def test_blits_convert(both, formats):
     np.testing.assert_array_equal(*both(blit, (0, 0, 32, 16), (0, 0, 32, 16), GL.NEAREST, formats))
 

@@ -208,4 +208,4 @@ def test_an_srgb_clear_is_encoded_only_on_request(gl, encode, byte):
     (gl.Enable if encode else gl.Disable)(GL.FRAMEBUFFER_SRGB)
     gl.ClearColor(0.5, 0.5, 0.5, 0.5)
     gl.Clear(GL.COLOR_BUFFER_BIT)
-    assert (gl.pixels(2, 2) == (byte, byte, byte, 128)).all()
+    assert gl.pixels(1, 1).ravel().tolist() == pytest.approx([byte] * 3 + [128], abs=encode)

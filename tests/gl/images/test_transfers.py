@@ -118,7 +118,6 @@ LAYOUTS = st.fixed_dictionaries(
         "SKIP_PIXELS": st.integers(0, 3),
         "SKIP_ROWS": st.integers(0, 2),
         "SKIP_IMAGES": st.integers(0, 2),
-        "SWAP_BYTES": st.booleans(),
     }
 )
 
@@ -131,7 +130,7 @@ def test_layouts_touch_the_same_bytes_as_on_llvmpipe(reference, unpack, pack, wi
         for direction, layout in (("UNPACK", unpack), ("PACK", pack)):
             for name, value in layout.items():
                 gl.PixelStorei(enum(f"{direction}_{name}"), value)
-        target, size = (VOLUME, (width, 4, 2)) if volume else (GL.TEXTURE_1D_ARRAY, (width, 4))
+        target, size = (VOLUME, (width, 4, 2)) if volume else (FLAT, (width, 4))
         upload = gl.TexImage3D if volume else gl.TexImage2D
         upload(target, 0, GL.RGBA16, *size, 0, GL.RGB, TYPES[dtype], noise(8000))
         memory = noise(8000, seed=1)
@@ -141,6 +140,14 @@ def test_layouts_touch_the_same_bytes_as_on_llvmpipe(reference, unpack, pack, wi
     ctx = rasterpipe.create_context()
     np.testing.assert_array_equal(script(ctx), reference(script))
     ctx.release()
+
+
+@pytest.mark.parametrize("direction", ["PACK", "UNPACK"])
+def test_bytes_are_swapped_within_each_element(gl, direction):
+    data = noise(3, 5, 3, dtype="u2")
+    gl.PixelStorei(enum(f"{direction}_SWAP_BYTES"), True)
+    gl.texture(GL.RGBA16, data, GL.RGB)
+    np.testing.assert_array_equal(gl.texels(GL.RGB, "u2")[0], data.byteswap())
 
 
 @pytest.mark.parametrize("components", [3, 4])
