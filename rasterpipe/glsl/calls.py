@@ -38,7 +38,7 @@ def call_routine(
     result = None if function.result == VOID else ir.Variable("", function.result, "local", span)
     call = ir.Call(span, function, tuple(passed), result)
     ctx.out.append(call)
-    ctx.routine.calls.append((call, routine))
+    ctx.routine.calls[call] = routine
     ctx.writes.append(None)
     for parameter, argument in zip(function.parameters, passed, strict=True):
         if parameter.direction != "in":

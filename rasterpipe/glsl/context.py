@@ -11,11 +11,11 @@ from msgspec import Struct, field
 from rasterpipe.glsl import predeclared
 from rasterpipe.glsl.diagnostics import CompileError, suggestion
 from rasterpipe.glsl.dialect import Dialect, later_word, vocabulary
-from rasterpipe.glsl.symbols import Block, Routine, Symbol, Unit
+from rasterpipe.glsl.symbols import Block, Overloads, Routine, Symbol, Unit
 from rasterpipe.shader import ir
 from rasterpipe.shader.types import VOID, Structure, Type
 
-Meaning: TypeAlias = Symbol | Block | Structure | list[Routine]
+Meaning: TypeAlias = Symbol | Block | Structure | Overloads
 
 
 class Scope(Struct):
@@ -74,7 +74,7 @@ class Context:
 
     def find_type(self, name: str) -> Type | None:
         meaning = self.types.get(name) or self.find(name)
-        return None if isinstance(meaning, Symbol | Block | list) else meaning
+        return None if isinstance(meaning, Symbol | Block | dict) else meaning
 
     def unknown(self, span: ir.Span, name: str, kind: str = "") -> CompileError:
         """Return the error for a name that means nothing here."""
@@ -105,9 +105,13 @@ class Context:
             self.routine.uses.add(symbol)
         return ref
 
+    def declare(self, variable: ir.Variable, value: ir.Expression | None) -> None:
+        self.out.append(ir.Declare(variable.span, variable, value))
+        self.routine.size += variable.type.size
+
     def temporary(self, type: Type, span: ir.Span, value: ir.Expression | None = None) -> ir.Ref:
         variable = ir.Variable("", type, "local", span)
-        self.out.append(ir.Declare(span, variable, value))
+        self.declare(variable, value)
         return ir.Ref(type, span, variable)
 
     def capture(self, value: ir.Expression) -> ir.Ref:
@@ -116,6 +120,7 @@ class Context:
 
     def assign(self, span: ir.Span, target: ir.Expression, value: ir.Expression) -> None:
         self.out.append(ir.Assign(span, target, value))
+        self.routine.size += target.type.size
         self.note_write(target)
 
     def note_write(self, place: ir.Expression) -> None:

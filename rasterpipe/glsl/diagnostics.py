@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from rasterpipe.shader.ir import Span
 
+_LONGEST = 800  # A message may quote a token, and a token may be any length.
 _EXCERPT = 160  # Minified shaders come as one line; this much of it is shown around the caret.
 
 
@@ -54,6 +55,8 @@ class Log:
         line = self.source.split("\n", number)[number - 1]
         start = max(0, span.column - _EXCERPT // 2) if len(line) > _EXCERPT else 0
         indent = "".join(c if c == "\t" else " " for c in line[start : span.column - 1])
+        if len(message) > _LONGEST:
+            message = f"{message[: _LONGEST // 2]} ... {message[-_LONGEST // 2 :]}"
         self.text += (
             f"{span.source}:{span.line}:{span.column}: {severity}: {message}\n"
             f"{line[start : start + _EXCERPT]}\n{indent}^\n"

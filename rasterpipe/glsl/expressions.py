@@ -129,7 +129,7 @@ def _name(ctx: Context, node: syntax.Name) -> ir.Expression:
     if isinstance(meaning, Block):
         form = f"{node.name}{'[i]' * meaning.arrayed}.{next(iter(meaning.members))}"
         raise CompileError(node.span, f"'{node.name}' is a block; name a member, as in {form}")
-    kind = "a function" if isinstance(meaning, list) else "a type"
+    kind = "a function" if isinstance(meaning, dict) else "a type"
     raise CompileError(node.span, f"'{node.name}' is {kind}, not a value")
 
 

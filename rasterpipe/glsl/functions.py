@@ -75,14 +75,12 @@ def _check_against_builtins(ctx: Context, routine: Routine) -> None:
 def _registered(ctx: Context, routine: Routine, has_body: bool) -> Routine:
     function = routine.function
     span = function.span
-    siblings = ctx.unit.routines.setdefault(function.name, [])
+    siblings = ctx.unit.routines.setdefault(function.name, {})
     # In GLSL 1.10, a function may share its name with a variable.
     if ctx.dialect.since(120, 100) or ctx.find_type(function.name):
         ctx.define(span, function.name, siblings)
-    types = routine.parameter_types
-    earlier = next((each for each in siblings if each.parameter_types == types), None)
-    if earlier is None:
-        siblings.append(routine)
+    earlier = siblings.setdefault(routine.parameter_types, routine)
+    if earlier is routine:
         return routine
     if earlier.function.result != function.result:
         raise CompileError(span, f"{routine} was declared to return {earlier.function.result}")

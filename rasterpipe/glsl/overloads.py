@@ -42,21 +42,20 @@ def available(name: str, dialect: Dialect, stage: ir.Stage) -> dict[Types, Overl
 
 
 def resolve(ctx: Context, span: ir.Span, name: str, given: Types) -> Routine | Overload:
-    own = ctx.unit.routines.get(name, [])
-    for routine in own:
-        if routine.parameter_types == given:
-            return routine
+    own = ctx.unit.routines.get(name, {})
+    if given in own:
+        return own[given]
     hidden = own and not ctx.dialect.since(130, 100)
     built_in = {} if hidden else available(name, ctx.dialect, ctx.stage)
     if given in built_in:
         return built_in[given]
 
-    groups: tuple[Iterable[Routine | Overload], ...] = (own, built_in.values())
+    groups: tuple[Iterable[Routine | Overload], ...] = (own.values(), built_in.values())
     for group in groups:
         fitting = [each for each in group if _accepts(ctx.dialect, each, given)]
         if fitting:
             return _best(ctx.dialect, span, name, fitting, given)
-    raise _no_match(ctx, span, name, given, [*own, *built_in.values()])
+    raise _no_match(ctx, span, name, given, [*own.values(), *built_in.values()])
 
 
 def _types(candidate: Routine | Overload) -> Types:

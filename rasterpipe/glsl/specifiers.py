@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from rasterpipe import limits
 from rasterpipe.glsl import qualifiers, syntax
 from rasterpipe.glsl.context import Context, check_name
 from rasterpipe.glsl.diagnostics import CompileError
 from rasterpipe.glsl.dialect import Feature
 from rasterpipe.glsl.expressions import array_of, check_size
-from rasterpipe.glsl.symbols import innermost, is_unsized
+from rasterpipe.glsl.symbols import innermost, is_unsized, leaves
 from rasterpipe.shader.ir import Span
 from rasterpipe.shader.types import (
     FLOAT,
@@ -59,6 +61,9 @@ def _structure(ctx: Context, node: syntax.TypeName, members: list[syntax.Declara
             if is_unsized(fields[name].type):
                 raise CompileError(span, "an array in a structure needs a length")
     structure = Structure(node.name or "struct", tuple(fields.values()))
+    if next(islice(leaves(structure), limits.MAX_STRUCTURE_FIELDS, None), None):
+        limit = f"{limits.MAX_STRUCTURE_FIELDS:,} fields, nested ones included"
+        raise CompileError(node.span, f"this structure exceeds the limit of {limit}")
     check_size(node.span, structure.size)
     if _depth(structure) > limits.MAX_NESTING:
         raise CompileError(node.span, f"types nest deeper than the limit of {limits.MAX_NESTING}")

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from rasterpipe import limits
+from rasterpipe.glsl.callgraph import CallGraph
 from rasterpipe.glsl.diagnostics import LinkError
 from rasterpipe.glsl.predeclared import PER_VERTEX
-from rasterpipe.glsl.symbols import VERTEX_COUNTS, Block, Routine, Symbol, Unit, completed
+from rasterpipe.glsl.symbols import VERTEX_COUNTS, Block, Symbol, Unit, completed
 from rasterpipe.shader import analysis, ir
 from rasterpipe.shader.types import Array, Type, element_of
 
@@ -28,7 +29,7 @@ class LinkedStage:
         self.symbols = list(dict.fromkeys(self._primary.values()))
         self._complete_types()
 
-        calls = _CallGraph(units)
+        calls = CallGraph(units)
         self.main = calls.main(self.stage)
         self.start = self._start(units)
         roots = [self.main, *(unit.start for unit in units)]
@@ -213,64 +214,3 @@ def check_same_block(first: Block, other: Block) -> None:
         raise LinkError(f"block '{first.name}' is declared twice, and the two differ")
     if bindings:
         first.layout["binding"] = bindings.pop()
-
-
-class _CallGraph:
-    def __init__(self, units: list[Unit]) -> None:
-        self.definitions: dict[tuple[str, tuple[Type, ...]], Routine] = {}
-        self.measures: dict[Routine, tuple[int, int]] = {}  # Inlined size, and depth of calls.
-        for unit in units:
-            for routine in (each for group in unit.routines.values() for each in group):
-                key = routine.function.name, routine.parameter_types
-                if routine.defined and self.definitions.setdefault(key, routine) is not routine:
-                    raise LinkError(f"{routine} is defined in two {unit.stage} shaders")
-        for routine in self.definitions.values():
-            self._measure(routine, [])
-
-    def main(self, stage: ir.Stage) -> Routine:
-        if ("main", ()) not in self.definitions:
-            raise LinkError(f"the {stage} shader has no main()")
-        return self.definitions["main", ()]
-
-    def _definition(self, routine: Routine) -> Routine | None:
-        return self.definitions.get((routine.function.name, routine.parameter_types))
-
-    def _measure(self, routine: Routine, callers: list[Routine]) -> tuple[int, int]:
-        if routine in callers:
-            cycle = " -> ".join(
-                r.function.name for r in (*callers[callers.index(routine) :], routine)
-            )
-            raise LinkError(f"GLSL does not allow recursion: {cycle}")
-        size, depth = self.measures.get(routine, (routine.size, 0))
-        if routine not in self.measures and len(callers) <= limits.MAX_CALL_DEPTH:
-            for _, callee in routine.calls:
-                if definition := self._definition(callee):
-                    inner_size, inner_depth = self._measure(definition, [*callers, routine])
-                    size, depth = size + inner_size, max(depth, inner_depth + 1)
-            self.measures[routine] = size, depth
-        if len(callers) + depth > limits.MAX_CALL_DEPTH:
-            raise LinkError(f"calls nest deeper than the limit of {limits.MAX_CALL_DEPTH}")
-        return size, depth
-
-    def reachable(self, roots: list[Routine]) -> set[Routine]:
-        """Point every call that can run at its definition, and return the functions involved."""
-        if sum(self._measure(root, [])[0] for root in roots) > limits.MAX_INLINED_SIZE:
-            limit = f"{limits.MAX_INLINED_SIZE:,} operations"
-            raise LinkError(f"with its calls inlined, the shader exceeds the limit of {limit}")
-        found, pending = set(roots), list(roots)
-        while pending:
-            for call, callee in pending.pop().calls:
-                definition = self._definition(callee)
-                if definition is None:
-                    raise LinkError(f"{callee} is called, but never defined")
-                if _contract(definition) != _contract(callee):
-                    raise LinkError(f"the prototype and the definition of {callee} differ")
-                call.function = definition.function
-                if definition not in found:
-                    found.add(definition)
-                    pending.append(definition)
-        return found
-
-
-def _contract(routine: Routine) -> object:
-    return routine.function.result, [each.direction for each in routine.function.parameters]

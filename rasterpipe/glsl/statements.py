@@ -98,6 +98,7 @@ def _function(ctx: Context, node: syntax.Function) -> None:
     if node.body is None:
         return
     routine.defined = True
+    routine.size = routine.function.result.size + sum(t.size for t in routine.parameter_types)
     ctx.routine = routine
     with ctx.scope():
         ctx.register(*parameters)

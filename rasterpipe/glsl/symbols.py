@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 from msgspec import Struct, field
 
@@ -86,7 +87,7 @@ class Routine(Struct, eq=False):
     returns: bool = False
     size: int = 0
     uses: set[Symbol] = field(default_factory=set)
-    calls: list[tuple[ir.Call, Routine]] = field(default_factory=list)
+    calls: dict[ir.Call, Routine] = field(default_factory=dict)
 
     @property
     def parameter_types(self) -> tuple[Type, ...]:
@@ -94,6 +95,9 @@ class Routine(Struct, eq=False):
 
     def __str__(self) -> str:
         return f"{self.function.name}({', '.join(map(str, self.parameter_types))})"
+
+
+Overloads: TypeAlias = dict[tuple[Type, ...], Routine]  # By the types of their parameters.
 
 
 class Unit(Struct, eq=False):
@@ -104,7 +108,7 @@ class Unit(Struct, eq=False):
     start: Routine  # The initializers of globals.
     globals: dict[str, Symbol] = field(default_factory=dict)  # Blocks hold their own members.
     blocks: dict[tuple[ir.Space, str], Block] = field(default_factory=dict)
-    routines: dict[str, list[Routine]] = field(default_factory=dict)
+    routines: dict[str, Overloads] = field(default_factory=dict)
     settings: dict[str, int | str] = field(default_factory=dict)  # Layout of the whole stage.
     per_vertex: dict[ir.Space, tuple[str, ...]] = field(default_factory=dict)  # If redeclared.
 

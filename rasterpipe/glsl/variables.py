@@ -69,7 +69,7 @@ def _declare_one(
         ctx.unit.globals[variable.name] = symbol
         symbol.initial = value
     if space in ("local", "global") and symbol.value is None:
-        ctx.out.append(ir.Declare(span, variable, value))
+        ctx.declare(variable, value)
 
 
 def _initialize(
