@@ -77,7 +77,9 @@ def _finish_sample(
         return QuadPixels(scratch + tile.planes_of(slot) + sample * tile.SAMPLE_PITCH, offsets)
 
     if key.alpha_to_coverage:
-        live &= _color(outputs, 0)[3].view(F32) > sample.to(F32) / len(key.inputs.positions)
+        x, y = batch.x.to(I32) & 1, batch.y.to(I32) & 1
+        eighths = 8 * sample + 4 * (x ^ y) + 2 * y + 1  # A 2x2 ordered dither, as on llvmpipe.
+        live &= _color(outputs, 0)[3].view(F32) > eighths.to(F32) / (8 * len(key.inputs.positions))
     if key.depth is not None:
         z = _sample_depth(key, batch, outputs, sample)
         live = depth.test_and_write(key.depth, pipeline, pixels(DEPTH_SLOT), z, live, batch.back)
