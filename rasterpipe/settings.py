@@ -70,6 +70,11 @@ def timeout() -> float | None:
     return float(text)
 
 
+def perf_map() -> bool:
+    """Return whether to tell Linux's `perf` the names of the kernels."""
+    return _text("RASTERPIPE_PERF_MAP") not in ("", "0")
+
+
 def cache_dir() -> Path:
     if text := _text("RASTERPIPE_CACHE_DIR"):
         return Path(text).expanduser()

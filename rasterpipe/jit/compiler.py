@@ -12,6 +12,7 @@ from typing import Any
 import llvmlite.binding as llvm
 from msgspec import Struct, field
 
+from rasterpipe import settings
 from rasterpipe.jit import host
 from rasterpipe.jit.cache import remember
 
@@ -46,6 +47,11 @@ class Code:
         self.addresses: dict[str, int] = {name: self._library[name] for name in exports}
         self.address = self.addresses[exports[0]]
         self.notes = notes
+        if settings.perf_map():
+            sections = llvm.ObjectFileRef.from_data(image).sections()
+            size = sum(section.size() for section in sections if section.is_text())
+            with open(f"/tmp/perf-{os.getpid()}.map", "a") as file:  # Where `perf` looks.
+                file.write(f"{self.address:x} {size:x} {exports[0]}\n")
 
     def __del__(self) -> None:
         self._library = None  # It must go before the JIT that holds it.

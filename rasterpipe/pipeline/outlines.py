@@ -40,11 +40,15 @@ def line_corners(xs: Sequence[Float], ys: Sequence[Float], width: Float) -> Corn
         return [select(x_major, first, second) for first, second in zip(a, b, strict=True)]
 
     us, vs = exchange(xs, ys), exchange(ys, xs)
-    forward = us[1] > us[0]
-    slope = (vs[1] - vs[0]) / (us[1] - us[0])
-    slides = [_slide(us[end], vs[end], forward) for end in (0, 1)]
-    us = [u + slide for u, slide in zip(us, slides, strict=True)]
-    vs = [v + slide * slope for v, slide in zip(vs, slides, strict=True)]
+    run, rise = us[1] - us[0], vs[1] - vs[0]
+    forward, slope = run > 0.0, rise / run
+    for end in (0, 1):
+        across = us[end] - floor(us[end]) - 0.5
+        moves = _end_moves(
+            across, vs[end] - floor(vs[end]), forward, rise, slope, x_major, end == 1
+        )
+        slide = select(moves, select(forward, -0.5, 0.5) - across, 0.0)
+        us[end], vs[end] = us[end] + slide, vs[end] + slide * slope
     half = snap(width) >> 1
     left = select(forward, half, -half)
     return _band(
@@ -52,17 +56,33 @@ def line_corners(xs: Sequence[Float], ys: Sequence[Float], width: Float) -> Corn
     )
 
 
-def _slide(u: Float, v: Float, forward: Mask) -> Float:
-    """Return how far an end moves along the major axis u, for its pixel to be drawn or left out.
+def _end_moves(
+    across: Float,
+    height: Float,
+    forward: Mask,
+    rise: Float,
+    slope: Float,
+    x_major: Mask,
+    last: bool,
+) -> Mask:
+    """Return whether an end moves back to its pixel's border, for that pixel to be drawn or not.
 
-    The parallelogram alone takes the column of an end if it spans its centre. The diamond rule
-    takes it if the line has still to leave that pixel's diamond at its start, or has left it by
-    its end. They differ only past the centre, and moving back to the pixel's border mends that.
+    The parallelogram alone takes an end's column if it spans the centre; the diamond-exit rule may
+    say otherwise. The end is `across` from the centre on the major axis, and `height` into the
+    pixel on the minor. The test for missing the diamond and the ties are measured from llvmpipe.
     """
-    across, up = u - floor(u) - 0.5, v - floor(v) - 0.5
-    in_diamond = abs(across) + abs(up) < 0.5
-    past = select(forward, across > 0.0, across <= 0.0)
-    return select(past & in_diamond, select(forward, -0.5, 0.5) - across, 0.0)
+    in_diamond = abs(across) + abs(height - 0.5) < 0.5
+    past = (across > 0.0) == forward
+    past_on_minor = (height <= 0.5) == (rise <= 0.0)
+    reach = height + across * slope
+    misses = (reach <= 0.0) | (reach >= 1.0)
+    if last:
+        moves = past & (in_diamond | ~past_on_minor & misses)
+        from_tip = x_major
+    else:
+        moves = select(past, in_diamond, ~in_diamond & past_on_minor & misses)
+        from_tip = select(x_major, forward | (rise > 0.0), forward & (rise < 0.0))
+    return select(across == 0.0, select(in_diamond, ~forward, from_tip), moves)
 
 
 def _band(xs: Sequence[Float], ys: Sequence[Float], left_x: Int, left_y: Int) -> Corners:

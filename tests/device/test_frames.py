@@ -1,0 +1,103 @@
+"""However a frame is cut into jobs, waves and batches, the picture is the same."""
+
+import moderngl
+import numpy as np
+import pytest
+
+from rasterpipe.device import frame, queue
+from tests.gl.stage import assert_alike
+
+VERTEX = """#version 330
+    in vec3 position; in vec4 colour; out vec4 shade; uniform float shift;
+    void main() {
+        gl_Position = vec4(position + shift + float(gl_InstanceID) * 0.013, 1); shade = colour; }"""
+FRAGMENT = """#version 330
+    in vec4 shade; out vec4 o; void main() { CUT o = shade; }"""
+
+
+def mixed_frame(ctx, samples=0):
+    """Opaque, blended and cut-out draws, small and large, in turn; with indices and instances."""
+    random = np.random.default_rng(4)
+    size = (300, 200)
+    target = ctx.framebuffer(
+        ctx.renderbuffer(size, samples=samples), ctx.depth_renderbuffer(size, samples=samples)
+    )
+    target.use()
+    target.clear(0.1, 0.2, 0.3, 1)
+    ctx.enable(moderngl.DEPTH_TEST)
+    programs = [
+        ctx.program(vertex_shader=VERTEX, fragment_shader=FRAGMENT.replace("CUT", cut))
+        for cut in ("", "if (shade.a < 0.5) discard;")
+    ]
+    counts = []
+    for step, (count, spread, instances) in enumerate(
+        [(30000, 0.02, 1), (40, 1.0, 1), (9000, 0.05, 1), (5, 0.2, 30), (3, 0.1, 1)] * 3
+    ):
+        program = programs[step % 3 == 1]
+        (ctx.enable if step % 3 == 2 else ctx.disable)(moderngl.BLEND)
+        ctx.depth_func = ">" if step == 6 else "<"
+        corners = random.uniform(-1, 1, (count, 1, 3)) + random.uniform(
+            -spread, spread, (count, 3, 3)
+        )
+        vertices = np.hstack([corners.reshape(-1, 3), random.random((3 * count, 4))]).astype("f4")
+        indices = np.arange(3 * count, dtype="u4").reshape(-1, 3)[random.permutation(count)]
+        content = [(ctx.buffer(vertices), "3f 4f", "position", "colour")]
+        array = ctx.vertex_array(program, content, ctx.buffer(indices) if step % 2 else None)
+        counts.append(ctx.query(samples=True))
+        with counts[-1]:
+            for repeat in range(100 if count == 3 else 1):
+                program["shift"].value = repeat * 0.004
+                array.render(instances=instances)
+    plain = ctx.simple_framebuffer(size)
+    ctx.copy_framebuffer(plain, target)
+    picture = np.frombuffer(plain.read(components=4), "u1").reshape(200, 300, 4)
+    return picture, [query.samples for query in counts]
+
+
+@pytest.mark.parametrize("samples", [0, 4, 8])
+def test_a_mixed_frame_is_llvmpipes(ctx, reference, samples):
+    (ours, our_counts), (theirs, their_counts) = (
+        mixed_frame(ctx, samples),
+        reference(mixed_frame, samples),
+    )
+    assert_alike(ours, theirs, levels=1, outliers=6)
+    assert our_counts == pytest.approx(their_counts, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        [(frame, "_MIN_BUDGET", 0), (frame, "_SLACK_PER_THREAD", 0), (frame, "_arena", None)],
+        [(frame, "_MAX_BUDGET", 20000), (frame, "_SLACK_PER_THREAD", 0), (frame, "_arena", None)],
+        [(frame, "MAX_WAVE_JOBS", 3)],
+        [(queue, "_SMALL_JOB", 50)],
+        [(queue, "MAX_DRAWS", 7)],
+    ],
+    ids=["waves", "arena grows", "few jobs", "small jobs", "short queue"],
+)
+def test_the_route_changes_nothing(ctx, monkeypatch, changes):
+    picture, counts = mixed_frame(ctx)
+    for module, name, value in changes:
+        monkeypatch.setattr(module, name, value)
+    other_picture, other_counts = mixed_frame(ctx)
+    assert (picture == other_picture).all()
+    assert counts == other_counts
+
+
+def test_a_draw_that_samples_its_own_target_sees_it_as_it_was(ctx):
+    program = ctx.program(
+        vertex_shader=VERTEX,
+        fragment_shader="""#version 330
+            uniform sampler2D own; out vec4 o;
+            void main() { o = texelFetch(own, (ivec2(gl_FragCoord.xy) + 70) % 200, 0); }""",
+    )
+    start = np.random.default_rng(1).integers(0, 256, (200, 200, 4), "u1")
+    texture = ctx.texture((200, 200), 4, start)
+    target = ctx.framebuffer(texture)
+    target.use()
+    texture.use()
+    corners = ctx.buffer(np.array([(-1, -1, 0), (3, -1, 0), (-1, 3, 0)], "f4"))
+    array = ctx.vertex_array(program, [(corners, "3f", "position")])
+    array.render()
+    array.render()
+    assert target.read(components=4) == np.roll(start, (-140, -140), (0, 1)).tobytes()
