@@ -240,21 +240,26 @@ class Pipeline:
     def _replay_fields(self, key: FragmentKey, shade: Code) -> dict[str, Any]:
         targets = sum(format is not None for format in self.layout.colors)
         replaced = sum(output.replaces for output in key.outputs)
+        # A centroid depends on all the samples covered, even those that later pixels hide.
+        centroid = self.multisampled and any(each.centroid for each in self.program.varyings)
+        immediate = key.counts or centroid
         return {
             "shade": shade.address,
             "batch": shade.notes["lanes"] // 4,
-            "covers": replaced == targets and not key.counts,
+            "covers": replaced == targets and not immediate,
             "reads_target": key.depth is not None or any(o.reads_target for o in key.outputs),
-            "immediate": key.counts,
+            "immediate": immediate,
         }
 
     def _offset_units(self) -> float:
-        """For fixed-point depth the reference adds half a step, away from zero."""
+        """For fixed-point depth the reference adds half a step, or doubles an outline's units."""
         units = self.state.polygon_offset[1] if self.state.polygon_offset else 0.0
         format = self.layout.depth_stencil
         channel = format.channel("d") if format else None
         if channel is None or channel.kind == "float" or not units:
             return units if channel else 0.0
+        if self.shape != self.assembled:
+            return 2 * units / channel.ones
         return (units + math.copysign(0.5, units)) / channel.ones
 
     def _data(self) -> dict[str, Any]:
