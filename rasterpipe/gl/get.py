@@ -39,6 +39,15 @@ _OWN_EXTENSIONS = (
     "GL_ARB_vertex_type_2_10_10_10_rev",
     "GL_KHR_debug",
 )
+# These only add to the shading language.
+_LANGUAGE_EXTENSIONS = (
+    "GL_ARB_conservative_depth",
+    "GL_ARB_derivative_control",
+    "GL_ARB_shader_texture_lod",
+    "GL_ARB_shading_language_420pack",
+    "GL_ARB_shading_language_packing",
+    "GL_EXT_shader_integer_mix",
+)
 # These have the calls of later versions under names that end in ARB; `dispatch` takes those too.
 _SUFFIXED_EXTENSIONS = (
     "GL_ARB_draw_buffers_blend",
@@ -46,7 +55,9 @@ _SUFFIXED_EXTENSIONS = (
     "GL_ARB_instanced_arrays",
     "GL_ARB_vertex_buffer_object",
 )
-EXTENSIONS = sorted({*_OWN_EXTENSIONS, *_SUFFIXED_EXTENSIONS, *images.EXTENSIONS})
+EXTENSIONS = sorted(
+    {*_OWN_EXTENSIONS, *_LANGUAGE_EXTENSIONS, *_SUFFIXED_EXTENSIONS, *images.EXTENSIONS}
+)
 
 
 @cache
@@ -115,6 +126,7 @@ def _limits() -> dict[int, int]:
         GL.MAX_VERTEX_UNIFORM_VECTORS: limits.MAX_UNIFORM_COMPONENTS // 4,
         GL.MAX_FRAGMENT_UNIFORM_VECTORS: limits.MAX_UNIFORM_COMPONENTS // 4,
         GL.MAX_TESS_GEN_LEVEL: 0,
+        GL.PATCH_VERTICES: 3,
     }
 
 

@@ -256,7 +256,7 @@ def _wrapper() -> int:
     code = compiler.build("bridge", _wrapper_source)
     # Clients call in even while the interpreter tears its modules down.
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(code))
-    return code.address
+    return int(code.address)
 
 
 # A page of thunks: the cell's address, the wrapper's address, a shared tail, then the thunks.

@@ -182,6 +182,7 @@ def error_of(ctx, case):
     stage = Stage(ctx, 4)
     gl = stage.gl
     program = stage.use(fragment=FRAGMENT)
+    gl.Uniform1i(stage.location("sky"), 1)
     stage.load(rectangle())
 
     def share_unit(unit):

@@ -153,7 +153,8 @@ def test_attribute_formats(ctx, reference, group):
             gl.EnableVertexAttribArray(index)
         return stage.capture(lambda: gl.DrawArrays(GL.POINTS, 0, 19), 19 * 4 * count)
 
-    np.testing.assert_allclose(fetch(ctx), reference(fetch), rtol=3e-7)
+    # llvmpipe keeps only 23 bits of a normalised 32-bit integer.
+    np.testing.assert_allclose(fetch(ctx), reference(fetch), rtol=0, atol=2**-22)
 
 
 def test_a_disabled_integer_attribute_reads_its_current_value(ctx):
