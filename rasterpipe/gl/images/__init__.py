@@ -50,7 +50,6 @@ EXTENSIONS = (
     "GL_ARB_texture_storage",
     "GL_ARB_texture_swizzle",
     "GL_EXT_packed_depth_stencil",
-    "GL_EXT_packed_float",
     "GL_EXT_texture_compression_rgtc",
     "GL_EXT_texture_filter_anisotropic",
     "GL_EXT_texture_sRGB",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import memory
 from rasterpipe.gl.errors import below, invalid_enum, invalid_value
-from rasterpipe.gl.images.framebuffers import Setup
+from rasterpipe.gl.images.framebuffers import Plane, Setup
 from rasterpipe.gl.registry import ENTRIES, VALUES, Normalized, entry
 from rasterpipe.limits import MAX_DRAW_BUFFERS
 from rasterpipe.pipeline.state import Rect
@@ -34,6 +34,12 @@ def writable_area(ctx: Context, setup: Setup) -> Rect:
     return 0, 0, setup.width, setup.height
 
 
+def _aim(ctx: Context, setup: Setup, plane: Plane) -> None:
+    """Draws reach only the layers that all attachments have, but a clear reaches every one."""
+    has_more = setup.layered and plane.image.layers > setup.layers
+    ctx.queue.set_target(setup.alone(plane).target() if has_more else ctx.images.draw_target())
+
+
 def _clear(
     ctx: Context,
     slots: range = range(0),
@@ -48,17 +54,18 @@ def _clear(
         return
     if GL.RASTERIZER_DISCARD in ctx.enabled or not ctx.condition_passes():
         return
-    queue.set_target(images.draw_target())
     rect = None if area == (0, 0, setup.width, setup.height) else area
     for slot, plane in enumerate(setup.colors):
         if plane is not None and slot in slots and fixed.color_masks[slot]:
             values = _COLORS[plane.image.format.base].unpack(color)
             srgb = GL.FRAMEBUFFER_SRGB in ctx.enabled
+            _aim(ctx, setup, plane)
             queue.clear_color(slot, values, fixed.color_masks[slot], rect, srgb)
     stencil_mask = fixed.stencil[0].write_mask & 255
     depth = depth if setup.depth and fixed.depth_write else None
     stencil = stencil & 255 if stencil is not None and setup.stencil and stencil_mask else None
     if depth is not None or stencil is not None:
+        _aim(ctx, setup, setup.source("d" if setup.depth else "s"))
         queue.clear_depth_stencil(depth, stencil, stencil_mask, rect)
 
 

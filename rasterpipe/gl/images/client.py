@@ -178,6 +178,7 @@ class PixelStore:
         if dimensions == 3:
             layer = (self.image_height or height) * row
             start += self.skip_images * layer
+            layer *= layers > 1  # Unused, it might not fit a kernel's 64 bits.
         end = 0 if 0 in size else start + (layers - 1) * layer + (height - 1) * row + width * texel
         address = self.address(ctx, pointer, end, client.element)
         return Pixels(client.format, address + start, row, layer) if address and end else None

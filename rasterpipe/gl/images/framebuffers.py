@@ -60,6 +60,7 @@ class Setup(Struct, frozen=True):
     height: int
     layers: int
     samples: int
+    layered: bool
 
     def source(self, content: str) -> Plane:
         """Return the plane that pixels of this content are read from."""
@@ -80,6 +81,16 @@ class Setup(Struct, frozen=True):
         left, bottom = max(x, 0), max(y, 0)
         right, top = min(x + width, self.width), min(y + height, self.height)
         return left, bottom, right - left, top - bottom
+
+    def alone(self, plane: Plane) -> Setup:
+        """Return the setup for all the layers of one plane, without the other planes."""
+
+        def kept(other: Plane | None) -> Plane | None:
+            return plane if other == plane else None
+
+        colors, depth, stencil = tuple(map(kept, self.colors)), kept(self.depth), kept(self.stencil)
+        layers = plane.image.layers
+        return structs.replace(self, colors=colors, depth=depth, stencil=stencil, layers=layers)
 
     def target(self) -> Target:
         def surface(plane: Plane | None) -> Surface | None:
@@ -181,6 +192,7 @@ class Framebuffer(Named):
             min(image.height for image in images),
             min(image.layers for image in images) if layered else 1,
             images[0].samples,
+            layered,
         )
 
     def complete(self, now: int) -> Setup:

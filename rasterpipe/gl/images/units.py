@@ -17,6 +17,8 @@ from rasterpipe.limits import MAX_COMBINED_TEXTURE_IMAGE_UNITS as UNITS
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
 
+_TEXTURE_BUFFER_FORMAT = 0x8C2E  # Only ARB_texture_buffer_object names it.
+
 
 @entry
 def glActiveTexture(ctx: Context, texture: int) -> None:
@@ -131,4 +133,5 @@ VALUES[GL.SAMPLER_BINDING] = lambda ctx: name_or_zero(
 VALUES[GL.TEXTURE_BUFFER_DATA_STORE_BINDING] = lambda ctx: name_or_zero(
     ctx.images.texture(GL.TEXTURE_BUFFER).buffer
 )
+VALUES[_TEXTURE_BUFFER_FORMAT] = lambda ctx: ctx.images.texture(GL.TEXTURE_BUFFER).buffer_format.name
 constants({GL.MAX_TEXTURE_BUFFER_SIZE: MAX_BUFFER_TEXELS})

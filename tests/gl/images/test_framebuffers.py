@@ -113,8 +113,10 @@ def test_drawing_reaches_only_the_attached_level_face_or_layer(gl):
     assert gl.texels(target=GL.TEXTURE_3D).mean(axis=(1, 2, 3)).tolist() == [0, 255, 0]
 
 
-def test_a_layered_clear_reaches_every_layer(gl):
-    gl.framebuffer(gl.texture(GL.RGBA8, noise(3, 5, 6, 4), target=GL.TEXTURE_2D_ARRAY))
+def test_a_layered_clear_reaches_even_layers_that_another_attachment_lacks(gl):
+    target = GL.TEXTURE_2D_ARRAY
+    short, long = (gl.texture(GL.RGBA8, noise(n, 5, 6, 4), target=target) for n in (2, 3))
+    gl.framebuffer(long, short)
     gl.ClearColor(1, 0, 1, 0)
     gl.Clear(GL.COLOR_BUFFER_BIT)
     assert (gl.texels(target=GL.TEXTURE_2D_ARRAY) == (255, 0, 255, 0)).all()

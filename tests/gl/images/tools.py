@@ -106,7 +106,9 @@ class ImageCalls(Raw):
     def draw(self, declarations, statements, size, units=None):
         """Cover `size` pixels of the bound framebuffer with a shader that sets `color`."""
         vertex = """#version 330
-            void main() { gl_Position = vec4(gl_VertexID % 2 * 4 - 1, gl_VertexID / 2 * 4 - 1, 0, 1); }
+            void main() {
+                gl_Position = vec4(gl_VertexID % 2 * 4 - 1, gl_VertexID / 2 * 4 - 1, 0, 1);
+            }
         """
         fragment = f"#version 330\nout vec4 color; {declarations} void main() {{ {statements} }}"
         program = self.link(vertex, fragment)
