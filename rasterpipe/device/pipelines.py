@@ -83,7 +83,7 @@ class Pipeline:
         self.positions = POSITIONS[layout.samples if self.multisampled else 1]
         self.positions *= layout.samples // len(self.positions)
         self.bounds = pixel_bounds(
-            layout, state.scissor, state.viewport if self.assembled == "triangle" else None
+            layout, state.scissor, state.viewport if self.shape == "triangle" else None
         )
         self.rasterizes = state.rasterize and self.bounds[2] >= 0
         self.depth = depth_key(state, layout.depth_stencil, layout.aspects)
@@ -185,7 +185,8 @@ class Pipeline:
         kind = channel.kind if channel else "unorm"
         outlined = self.shape != self.assembled
         if outlined:
-            stages.append(outline.compile(OutlineKey(row.stride, kind == "float")))
+            outline_key = OutlineKey(row.stride, kind == "float", self.shape == "point")
+            stages.append(outline.compile(outline_key))
         varyings = enumerate(self.program.varyings[: row.varyings], 4)
         linear = tuple(slot for slot, each in varyings if each.interpolation == "noperspective")
         clip_key = ClipKey.of(CORNERS[self.shape], row, linear, volume, state.provoking_first)

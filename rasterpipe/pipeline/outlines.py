@@ -110,6 +110,7 @@ def depth_offset(pipeline: Record, depth: Plane, zs: Sequence[Float], floating: 
 class OutlineKey(Struct, frozen=True):
     stride: int
     float_depth: bool
+    points: bool
 
 
 @stage
@@ -136,7 +137,8 @@ def outline(key: OutlineKey, scratch: Pointer) -> Int:
             offset = select(abs(offset) < float("inf"), offset, 0.0)
             provoking = work.list.load(job.PROVOKING, index)
             id = work.list.load(job.ID, index) | select(back, job.BACK_FACING, 0)
-            for start, end in ((2, 0), (0, 1), (1, 2)):
+            for start in (0, 1, 2) if key.points else (2, 0, 1):
+                end = (start + 1) % 3
                 output.put(made.value, [slots[start], slots[end], offset], provoking, id)
                 made.value += 1
     work.state.count = made.value
