@@ -12,7 +12,7 @@ from rasterpipe.glsl.packing import TIGHT, Leaf, Packing, round_up
 from rasterpipe.glsl.reflection import Uniform, UniformBlock
 from rasterpipe.glsl.slots import Slots
 from rasterpipe.glsl.stages import LinkedStage, check_same_block, unify
-from rasterpipe.glsl.symbols import Block, Symbol
+from rasterpipe.glsl.symbols import Block, Symbol, has_sampler
 from rasterpipe.shader import ir
 from rasterpipe.shader.types import Array, Sampler, bases
 
@@ -58,7 +58,13 @@ class Uniforms:
                 count = sum(leaf.length or 1 for leaf in TIGHT.leaves("", first.variable.type, 0))
                 locations.claim(first.name, first.layout["location"], count)
         for group in groups:
-            if not self._active.isdisjoint(group):
+            # As in Mesa, an application may set a uniform with an initializer even if it is unused,
+            # and may write to a location that it chose.
+            first = group[0]
+            is_kept = first.initial or (
+                "location" in first.layout and not has_sampler(first.variable.type)
+            )
+            if is_kept or not self._active.isdisjoint(group):
                 self._store(group, locations)
 
     def _store(self, group: list[Symbol], locations: Slots) -> None:

@@ -118,6 +118,7 @@ def test_missing_features_are_named(source, feature):
         ("uniform sampler2D t[2]; vec4 f(int i) { return texture(t[i], vec2(0)); }", 330),
         ("float max(vec2 v) { return max(v.x, v.y); }", 330),
         ("float x = 1.0f;", 110),
+        ("int f(int i) { return min(i, 4); }", 110),
         ("varying vec2 v; uniform sampler2D t; void f() { gl_FragColor = texture2D(t, v); }", 410),
     ],
 )

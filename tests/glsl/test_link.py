@@ -81,15 +81,15 @@ def test_locations_come_from_the_source_then_bindings_then_whatever_is_free():
 
 def test_the_default_block_starts_with_initializers_and_bindings():
     linked = link(
-        """uniform vec2 v = vec2(1, 2); uniform bool on = true; uniform float unused = 9;
+        """uniform vec2 v = vec2(1, 2); uniform bool on = true; uniform float unused, kept = 9;
         layout(binding = 3, location = 0) uniform sampler2D t[2];
         void main() { gl_Position = texture(t[int(on)], v) * gl_DepthRange.far; }""",
         version=430,
     )
     found = [(u.name, u.offset, u.location) for u in linked.uniforms]
-    assert found == [("v", 0, 2), ("on", 8, 3), ("t[0]", 12, 0)]
-    assert struct.unpack("2f3i3f", linked.defaults) == (1, 2, 1, 3, 4, 0, 0, 0)
-    assert linked.depth_range == 20
+    assert found == [("v", 0, 2), ("on", 8, 3), ("kept", 12, 4), ("t[0]", 16, 0)]
+    assert struct.unpack("2fif2i3f", linked.defaults) == (1, 2, 1, 9, 3, 4, 0, 0, 0)
+    assert linked.depth_range == 24
 
 
 def test_feedback_captures_parts_of_outputs():
