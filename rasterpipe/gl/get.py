@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import ctypes
-from functools import cache
 from typing import TYPE_CHECKING
 
 from rasterpipe import limits
+from rasterpipe.device.storage import address_of
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import images
 from rasterpipe.gl.errors import GLError, below, choose, invalid_enum
@@ -60,9 +59,11 @@ EXTENSIONS = sorted(
 )
 
 
-@cache
-def _constant_string(text: str) -> ctypes.Array[ctypes.c_char]:
-    return ctypes.create_string_buffer(text.encode())
+_STRINGS: dict[str, bytes] = {}  # Clients keep their addresses.
+
+
+def _address(text: str) -> int:
+    return address_of(_STRINGS.setdefault(text, text.encode()))
 
 
 @entry
@@ -76,7 +77,7 @@ def glGetString(ctx: Context, name: int) -> int:
         GL.VERSION: "3.3 (Core Profile) rasterpipe",
         GL.SHADING_LANGUAGE_VERSION: "3.30",
     }
-    return ctypes.addressof(_constant_string(choose("name", name, strings)))
+    return _address(choose("name", name, strings))
 
 
 @entry
@@ -84,7 +85,7 @@ def glGetStringi(ctx: Context, name: int, index: int) -> int:
     if name != GL.EXTENSIONS:
         raise invalid_enum("name", name, [GL.EXTENSIONS])
     below("index", index, len(EXTENSIONS))
-    return ctypes.addressof(_constant_string(EXTENSIONS[index]))
+    return _address(EXTENSIONS[index])
 
 
 def _declare(type: str, code: str) -> None:

@@ -146,13 +146,16 @@ def ldexp(x: Float, exponent: Int) -> Float:
     return x
 
 
+_SIGNED = Since(
+    110, 300
+)  # GLSL 1.30 brought these, but Mesa has them earlier, and shaders use them.
 for _name in ("abs", "sign"):
-    declare(_name, "genIType (genIType)", since=GLSL_130)
-for _vector, _scalar in (("genIType", "int"), ("genUType", "uint")):
+    declare(_name, "genIType (genIType)", since=_SIGNED)
+for _vector, _scalar, _since in (("genIType", "int", _SIGNED), ("genUType", "uint", GLSL_130)):
     for _other in (_vector, _scalar):
-        declare("min", f"{_vector} ({_vector}, {_other})", since=GLSL_130)
-        declare("max", f"{_vector} ({_vector}, {_other})", since=GLSL_130)
-        declare("clamp", f"{_vector} ({_vector}, {_other}, {_other})", since=GLSL_130)
+        declare("min", f"{_vector} ({_vector}, {_other})", since=_since)
+        declare("max", f"{_vector} ({_vector}, {_other})", since=_since)
+        declare("clamp", f"{_vector} ({_vector}, {_other}, {_other})", since=_since)
 declare("mix", "genType (genType, genType, genBType)", since=GLSL_130)
 for _vector in ("genIType", "genUType", "genBType"):
     declare("mix", f"{_vector} ({_vector}, {_vector}, genBType)", since=INTEGER_MIX)
