@@ -40,7 +40,7 @@ class Images:
         self.renderbuffers = self._group.renderbuffers
         self.framebuffers = Names[Framebuffer]("framebuffer")
 
-        self.active_unit = 0
+        self.active_unit: int = 0
         self.default_textures = {target: Texture(0, kind) for target, kind in KINDS.items()}
         self.bound = {target: [each] * UNITS for target, each in self.default_textures.items()}
         self._by_type: tuple[dict[str, list[Texture]], ...] = ({}, {})  # Plain and arrayed.

@@ -133,5 +133,7 @@ VALUES[GL.SAMPLER_BINDING] = lambda ctx: name_or_zero(
 VALUES[GL.TEXTURE_BUFFER_DATA_STORE_BINDING] = lambda ctx: name_or_zero(
     ctx.images.texture(GL.TEXTURE_BUFFER).buffer
 )
-VALUES[_TEXTURE_BUFFER_FORMAT] = lambda ctx: ctx.images.texture(GL.TEXTURE_BUFFER).buffer_format.name
+VALUES[_TEXTURE_BUFFER_FORMAT] = lambda ctx: (
+    ctx.images.texture(GL.TEXTURE_BUFFER).buffer_format.name
+)
 constants({GL.MAX_TEXTURE_BUFFER_SIZE: MAX_BUFFER_TEXELS})

@@ -1,10 +1,12 @@
 """What shaders see of textures: completeness, bindings, sampler objects and later changes."""
 
+import moderngl
 import numpy as np
 import pytest
 
 from rasterpipe.gl import enums as GL
-from tests.gl.images.tools import noise
+from rasterpipe.gl.dispatch import Loader
+from tests.gl.images.tools import ImageCalls, noise
 
 BLACK, RED, GREEN = [0, 0, 0, 255], [255, 0, 0, 255], [0, 255, 0, 255]
 FLAT, CUBE = GL.TEXTURE_2D, GL.TEXTURE_CUBE_MAP
@@ -122,3 +124,16 @@ def test_a_queued_draw_sees_the_texture_as_it_was(gl, change):
         "delete": lambda: gl.delete("Textures", name),
     }[change]()
     assert gl.pixels(1, 1).ravel().tolist() == pytest.approx([127.5, 127.5, 0, 255], abs=0.5)
+
+
+def test_a_sharing_context_sees_a_texture_that_another_draws_and_redefines(gl):
+    other = ImageCalls(moderngl.create_context(standalone=True, context=Loader(gl.loader)))
+    name = gl.texture(GL.RGBA8, filled(RED, 1, 1))
+    other.BindTexture(FLAT, name)
+    assert other.look_up("sampler2D", CENTRE) == RED
+    gl.TexParameteri(FLAT, GL.TEXTURE_MIN_FILTER, GL.NEAREST)
+    gl.image(FLAT, GL.RGBA8, filled(RED, 3, 3))
+    gl.framebuffer(name)
+    gl.ClearBufferfv(GL.COLOR, 0, np.array([0, 1, 0, 1], "f4"))
+    assert other.look_up("sampler2D", CENTRE) == GREEN
+    other.ctx.release()
