@@ -221,5 +221,6 @@ def encode(format: Format, rgba: Sequence[Value], nearest: bool = False) -> list
 def pack_texel(format: Format, rgba: Sequence[float]) -> list[int]:
     """Return the words of one texel, given as Python numbers."""
     type = BASE_TYPES[format.base]
-    words = encode(format, [const(number, type) for number in rgba])
+    nearest = format.name == "rg11b10f"  # As in llvmpipe's clears; its halves round toward zero.
+    words = encode(format, [const(number, type) for number in rgba], nearest)
     return [word.constant for word in words]

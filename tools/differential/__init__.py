@@ -1,0 +1,1 @@
+"""Draw seeded random cases on rasterpipe and on the newer llvmpipe, and compare the results."""
