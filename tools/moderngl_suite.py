@@ -7,9 +7,9 @@ That has no conftest.py, so this module is also the pytest plugin that supplies 
 """
 
 import re
+import shutil
 import subprocess
 import sys
-import tarfile
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
@@ -42,8 +42,7 @@ def fetch() -> Path:
         options = ["--quiet", "--no-deps", "--no-binary", "moderngl", "--dest", str(folder)]
         pip = [sys.executable, "-m", "pip", "download"]
         subprocess.run([*pip, *options, f"moderngl=={release}"], check=True)
-        with tarfile.open(f"{source}.tar.gz") as archive:
-            archive.extractall(folder, filter="data")
+        shutil.unpack_archive(f"{source}.tar.gz", folder)
     return source / "tests"
 
 
@@ -86,8 +85,8 @@ def ctx_static() -> moderngl.Context:
 def ctx(ctx_static: moderngl.Context) -> Iterator[moderngl.Context]:
     """A context that a module's tests share, and must leave without an error."""
     ctx_static.enable_only(moderngl.NOTHING)
-    ctx_static.blend_func = moderngl.DEFAULT_BLENDING
-    ctx_static.blend_equation = moderngl.FUNC_ADD
+    Raw(ctx_static).BlendFunc(enums.SRC_ALPHA, enums.ONE_MINUS_SRC_ALPHA)
+    Raw(ctx_static).BlendEquation(enums.FUNC_ADD)
     yield ctx_static
     assert ctx_static.error == "GL_NO_ERROR"
 

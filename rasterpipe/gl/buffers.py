@@ -66,13 +66,12 @@ class Mapping(NamedTuple):
 
 
 _NOT_MAPPED = Mapping()
-_NO_STORAGE = Storage(0)
 
 
 class Buffer(Named):
     def __init__(self, name: int) -> None:
         super().__init__(name)
-        self.storage = _NO_STORAGE
+        self.storage = Storage(0)
         self.size = 0
         self.usage = GL.STATIC_DRAW
         self.mapping = _NOT_MAPPED

@@ -13,7 +13,6 @@ from rasterpipe.gl import enums as GL
 from rasterpipe.gl import memory
 from rasterpipe.gl.errors import (
     GLError,
-    choose,
     invalid_enum,
     invalid_operation,
     invalid_value,
@@ -31,6 +30,18 @@ if TYPE_CHECKING:
 _INDEX_SIZES = {GL.UNSIGNED_BYTE: 1, GL.UNSIGNED_SHORT: 2, GL.UNSIGNED_INT: 4}
 _STATES_KEPT = 1024
 _RESOURCES_KEPT = 16384
+_NO_TARGET = Target((), None, 1, 1)
+
+
+def _topology(mode: int) -> Topology:
+    if mode not in TOPOLOGIES:
+        known = {GL.QUADS: "GL_QUADS", GL.POLYGON: "GL_POLYGON", GL.PATCHES: "GL_PATCHES"}
+        raise GLError(
+            GL.INVALID_ENUM,
+            f"mode cannot be {known.get(mode, hex(mode))}; OpenGL 3.3 core draws points, lines "
+            "and triangles, and has no quads, polygons or tessellation",
+        )
+    return TOPOLOGIES[mode]
 
 
 def _primitive(topology: str) -> str:
@@ -77,9 +88,6 @@ def _find_target(ctx: Context) -> Target:
     return ctx.target
 
 
-_NO_TARGET = Target((), None, 1, 1)
-
-
 def _find_pipelines(ctx: Context) -> Pipelines:
     """Return the pipelines of the present state, which clients often leave and come back to."""
     key = astuple(ctx.fixed), frozenset(ctx.enabled)
@@ -94,7 +102,7 @@ def _find_pipelines(ctx: Context) -> Pipelines:
 
 
 def _make_pipeline(ctx: Context, mode: int) -> Pipeline | None:
-    topology = choose("mode", mode, TOPOLOGIES)
+    topology = _topology(mode)
     target = ctx.target
     if target is None or target is _NO_TARGET:
         target = _find_target(ctx)
@@ -108,12 +116,13 @@ def _make_pipeline(ctx: Context, mode: int) -> Pipeline | None:
 
 
 def _find_resources(ctx: Context, executable: Executable) -> Resources:
-    parts: list[Any] = [executable]
+    key: tuple[Any, ...] = (executable,)
     for unit, type in executable.units:
-        parts.append(ctx.images.sampled(unit, type))
-    for binding in executable.bindings:
-        parts.append(ctx.indexed_buffers[GL.UNIFORM_BUFFER][binding])
-    key = tuple(parts)
+        key += (ctx.images.sampled(unit, type),)
+    if executable.bindings:
+        blocks = ctx.indexed_buffers[GL.UNIFORM_BUFFER]
+        for binding in executable.bindings:
+            key += (blocks[binding],)
     resources = ctx.resources = ctx.shared.resources.get(key) or _make_resources(ctx, key)
     return resources
 
@@ -205,14 +214,10 @@ def glDrawElementsInstancedBaseVertex(
     index_size = _INDEX_SIZES.get(type)
     if index_size is None:
         raise invalid_enum("type", type, _INDEX_SIZES)
-    indices = ctx.array.indices
-    if indices is None:
+    if ctx.array.indices is None:
         raise invalid_operation(
             "no buffer is bound to GL_ELEMENT_ARRAY_BUFFER; the core profile needs indices in one"
         )
-    if offset + count * index_size > indices.size and count > 0:  # Those that exist are drawn.
-        offset = min(offset, indices.size)
-        count = (indices.size - offset) // index_size
     glDrawArraysInstanced(ctx, mode, offset, count, instances, index_size, base_vertex)
 
 
@@ -250,7 +255,7 @@ def _read_counts(mode: int, pointer: int, draws: int, parameter: str) -> tuple[i
     """Check a whole array first, since a call that fails must draw nothing."""
     values = memory.read(pointer, "i", draws)
     not_negative(**{parameter: min(values, default=0)})
-    choose("mode", mode, TOPOLOGIES)
+    _topology(mode)
     return values
 
 

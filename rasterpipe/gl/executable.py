@@ -37,6 +37,7 @@ class Executable:
         self.depth_range = linked.depth_range
         # The locations that were set before: the call that fits, and the bytes to copy into.
         self.direct: dict[int, tuple[object, memoryview]] = {}
+        self.unit_places: dict[int, memoryview] = {}  # Likewise for samplers, to skip repeats.
         self.samplers: list[tuple[int, Sampler]] = [  # By offset in `data`.
             (uniform.offset + element * uniform.array_stride, uniform.type)
             for uniform in linked.uniforms

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rasterpipe.device.bindings import Feedback
 from rasterpipe.gl import enums as GL
-from rasterpipe.gl.errors import invalid_enum, invalid_operation
+from rasterpipe.gl.errors import GLError, invalid_operation
 from rasterpipe.gl.registry import entry
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def glBeginTransformFeedback(ctx: Context, mode: int) -> None:
             "and then call glUseProgram"
         )
     if mode not in _MODES:
-        raise invalid_enum("primitiveMode", mode, _MODES)
+        raise GLError(GL.INVALID_ENUM, "primitiveMode must be GL_POINTS, GL_LINES or GL_TRIANGLES")
     bindings = ctx.indexed_buffers[GL.TRANSFORM_FEEDBACK_BUFFER]
     ranges = []
     for index in range(len(program.capture_strides)):

@@ -62,12 +62,12 @@ def _store(
     executable = ctx.executable
     if executable is NO_EXECUTABLE:
         raise invalid_operation("no program is in use; call glUseProgram first")
-    if location == -1:
+    if location == -1 or (given is INT and executable.unit_places.get(location) == data):
         return
     uniform, start, left = _at(executable, location)
     type = uniform.type
     if isinstance(type, Sampler):
-        fits = given == INT
+        fits = given is INT
     else:
         fits = given == (Numeric(given.base, type.rows) if type.base == "bool" else type)
     if not fits:
@@ -77,6 +77,7 @@ def _store(
     data = data[: 4 * given.size * left]
     place = executable.data[start : start + len(data)]
     if isinstance(type, Sampler):
+        executable.unit_places[location] = executable.data[start : start + 4]
         if place != data:
             for unit in data.cast("i"):
                 below("the texture unit", unit, limits.MAX_COMBINED_TEXTURE_IMAGE_UNITS)
@@ -84,9 +85,8 @@ def _store(
             executable.read_units()
             for user in ctx.shared.contexts:
                 user.resources = None
-    elif type.base == "bool":
-        values = data.cast("f") if given.base == "float" else data.cast("I")
-        place[:] = memory.pack("I", [value != 0 for value in values])
+    elif type.base == "bool" and given.base == "float":  # -0.0 is false, but its bytes are not 0.
+        place[:] = memory.pack("I", [value != 0 for value in data.cast("f")])
     elif transpose:
         place[:] = _transposed(data, given)
     else:
@@ -103,7 +103,7 @@ def _store_array(
 
 
 def _declare_vector(given: Numeric) -> None:
-    size = 4 * given.size
+    read = struct.Struct(f"{4 * given.size}s").unpack_from
     pack = struct.Struct(f"{given.size}{_CODES[given.base]}").pack
 
     def from_values(ctx: Context, location: int, *values: float) -> None:
@@ -116,7 +116,7 @@ def _declare_vector(given: Numeric) -> None:
     def from_array(ctx: Context, location: int, count: int, pointer: int) -> None:
         type, place = ctx.executable.direct.get(location, _UNSEEN)
         if type is given and count == 1 and pointer:
-            place[:] = MEMORY[pointer : pointer + size]
+            place[:] = read(MEMORY, pointer)[0]
         else:
             _store_array(ctx, location, given, count, pointer)
 
@@ -125,12 +125,12 @@ def _declare_vector(given: Numeric) -> None:
 
 
 def _declare_matrix(given: Numeric) -> None:
-    size = 4 * given.size
+    read = struct.Struct(f"{4 * given.size}s").unpack_from
 
     def from_array(ctx: Context, location: int, count: int, transpose: int, pointer: int) -> None:
         type, place = ctx.executable.direct.get(location, _UNSEEN)
         if type is given and count == 1 and pointer and not transpose:
-            place[:] = MEMORY[pointer : pointer + size]
+            place[:] = read(MEMORY, pointer)[0]
         else:
             _store_array(ctx, location, given, count, pointer, transpose)
 
@@ -164,7 +164,7 @@ def glUniformBlockBinding(ctx: Context, name: int, index: int, binding: int) -> 
 for _base in _SUFFIXES:
     _declare_query(_base)
     for _rows in range(1, 5):
-        _declare_vector(Numeric(_base, _rows))
+        _declare_vector(INT if (_base, _rows) == ("int", 1) else Numeric(_base, _rows))
 for _rows in range(2, 5):
     for _columns in range(2, 5):
         _declare_matrix(Numeric("float", _rows, _columns))

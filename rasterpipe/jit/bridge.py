@@ -256,7 +256,7 @@ def _wrapper() -> int:
     code = compiler.build("bridge", _wrapper_source)
     # Clients call in even while the interpreter tears its modules down.
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(code))
-    return int(code.address)
+    return code.address
 
 
 # A page of thunks: the cell's address, the wrapper's address, a shared tail, then the thunks.
@@ -276,7 +276,7 @@ def _x86_code(count: int) -> bytes:
 
 def _aarch64_code(count: int) -> bytes:
     def words_back(distance: int, bits: int) -> int:
-        return -distance // 4 % 2**bits
+        return -distance // 4 & (1 << bits) - 1
 
     tail = struct.pack(
         "<4I",

@@ -1,13 +1,15 @@
 """Raw OpenGL calls by ctypes, on whichever driver a moderngl context runs."""
 
 import ctypes
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl.signatures import SIGNATURES
 
-C_TYPES = {
+C_TYPES: dict[str, Any] = {
     "v": None,
     "B": ctypes.c_uint8,
     "b": ctypes.c_int8,
@@ -23,7 +25,7 @@ C_TYPES = {
 }
 
 
-def _argument(value):
+def _argument(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return value.ctypes.data
     if isinstance(value, str):
@@ -36,10 +38,10 @@ def _argument(value):
 class Raw:
     """`Raw(ctx).Enable(GL.BLEND)`. A pointer may be an array, bytes, text or a list of texts."""
 
-    def __init__(self, ctx):
+    def __init__(self, ctx: Any) -> None:
         self.loader = ctx.mglo._context
 
-    def __getattr__(self, name):
+    def __getattr__(self, name: str) -> Any:
         prototype = ctypes.CFUNCTYPE(*[C_TYPES[code] for code in SIGNATURES["gl" + name]])
         address = self.loader.load_opengl_function("gl" + name)
         assert address, f"the driver has no gl{name}"
@@ -47,26 +49,32 @@ class Raw:
         setattr(self, name, lambda *arguments: function(*map(_argument, arguments)))
         return getattr(self, name)
 
-    def get(self, name, *arguments, dtype="i4", count=1):
+    def get(self, name: str, *arguments: Any, dtype: str = "i4", count: int = 1) -> Any:
         """Call a function whose last parameter is its output, and return a number or a list."""
         output = np.zeros(max(count, 16), dtype)
         getattr(self, name)(*arguments, output)
         return output[0].item() if count == 1 else output[:count].tolist()
 
-    def gen(self, kind):
+    def gen(self, kind: str) -> Any:
         """`gen("Buffers")` returns one new name."""
         return self.get("Gen" + kind, 1, dtype="u4")
 
-    def delete(self, kind, name):
+    def delete(self, kind: str, name: int) -> None:
         getattr(self, "Delete" + kind)(1, np.array([name], "u4"))
 
-    def text(self, name, *arguments):
+    def text(self, name: str, *arguments: Any) -> str:
         """Call a function that ends in (bufSize, length, string)."""
         output = ctypes.create_string_buffer(65536)
         getattr(self, name)(*arguments, len(output), None, output)
         return output.value.decode()
 
-    def link(self, vertex, fragment=None, geometry=None, before_link=None):
+    def link(
+        self,
+        vertex: str | None,
+        fragment: str | None = None,
+        geometry: str | None = None,
+        before_link: Callable[[int], object] | None = None,
+    ) -> Any:
         """Compile and link, without checking the outcome, and return the program's name."""
         program = self.CreateProgram()
         sources = {

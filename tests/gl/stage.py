@@ -158,12 +158,12 @@ class Stage:
         return self._read(GL.STENCIL_INDEX, GL.UNSIGNED_BYTE, "u1", [])
 
 
-def assert_alike(ours, theirs, levels=0, outliers=0):
-    """Compare pictures, which must not be blank. `outliers` pixels may differ by more."""
+def assert_alike(ours, theirs, levels=0):
+    """Compare pictures, which must not be blank."""
     ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
     assert theirs.any(), "the reference drew nothing"
     wrong = ~(np.abs(ours - theirs) <= levels).all(axis=-1)
     first = tuple(np.argwhere(wrong)[0]) if wrong.any() else ()
-    assert wrong.sum() <= outliers, (
+    assert not wrong.any(), (
         f"{wrong.sum()} pixels differ; {first} is {ours[first]}, not {theirs[first]}"
     )

@@ -114,17 +114,20 @@ def test_no_interrupt_is_swallowed():
         rung += 1
         raise Alarm
 
+    def call_until_rung(ctx, attempt):
+        signal.setitimer(signal.ITIMER_REAL, 1e-4 + attempt * 1e-6)
+        while rung == attempt:
+            ctx.enable_only(attempt % 8)
+            ctx.line_width = 2
+        run_python()
+
     rung = caught = 0
     previous = signal.signal(signal.SIGALRM, ring)
     try:
         for attempt in range(200):
             ctx = rasterpipe.create_context()
             try:
-                signal.setitimer(signal.ITIMER_REAL, 1e-4 + attempt * 1e-6)
-                while rung == attempt:
-                    ctx.enable_only(attempt % 8)
-                    ctx.line_width = 2
-                run_python()
+                call_until_rung(ctx, attempt)
             except Alarm:
                 caught += 1
             ctx.release()

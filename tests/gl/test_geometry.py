@@ -250,7 +250,7 @@ def test_clipping_to_the_frustum(ctx, reference, mode):
         stage.draw(positions, colours, mode)
         return stage.pixels()
 
-    assert_alike(draw(ctx), reference(draw), levels=1, outliers=2)  # We have a guard band.
+    assert_alike(draw(ctx), reference(draw), levels=1)
 
 
 def test_depth_clamp_keeps_what_the_near_and_far_planes_would_cut(ctx):
