@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -71,8 +72,25 @@ def _machine(target: host.Target, level: int) -> Any:
     )
 
 
+@contextmanager
+def _scheduling_for_latency(target: host.Target) -> Iterator[None]:
+    """Have LLVM interleave a value's registers; by default, on x86, it finishes one at a time.
+
+    The option is global, so it is put back for other users of llvmlite. LLVM exits on one that
+    it does not know, so it is set only for the versions known to have it.
+    """
+    applies = target.is_x86 and llvm.llvm_version_info[0] in (20, 21, 22)
+    try:
+        if applies:
+            llvm.set_option("rasterpipe", "-misched-prera-direction=topdown")
+        yield
+    finally:
+        if applies:
+            llvm.set_option("rasterpipe", "-misched-prera-direction=bottomup")
+
+
 def _generate(source: Source, target: host.Target, method: str) -> Any:
-    with LOCK, llvm.create_context() as context:
+    with LOCK, _scheduling_for_latency(target), llvm.create_context() as context:
         machine = _machine(target, source.level)
         header = f'target triple = "{target.triple}"\ntarget datalayout = "{machine.target_data}"\n'
         with llvm.parse_assembly(header + source.text, context) as module:

@@ -15,7 +15,6 @@ _RARE = ', !prof !{!"branch_weights", i32 1, i32 2000}'
 class _Function(Instructions):
     def __init__(self, trace: Trace, name: str) -> None:
         super().__init__(trace.target, name)
-        self.label = "entry"
         # For each open cycle: the label after it, and the edges that have arrived there so far.
         self.arrivals: dict[Cycle, tuple[str, list[list[str]]]] = {}
 

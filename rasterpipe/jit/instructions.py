@@ -51,6 +51,9 @@ class Instructions:
         self.declarations: set[str] = set()
         self.converted: dict[tuple[str, int], str] = {}  # Splats and i1 masks made in this block.
         self.known: dict[str, bool] = {}  # What scalars must be, for control to be here.
+        self.label = "entry"
+        self.births: dict[str, tuple[str, int]] = {}  # The block and line that define a scalar.
+        self.homes: dict[str, str] = {}  # Where in the frame a scalar is also kept.
         self.count = 0
 
     def fresh(self) -> str:
@@ -64,7 +67,10 @@ class Instructions:
         return name
 
     def define(self, value: Value) -> None:
+        first = len(self.lines)
         value.name = getattr(self, "emit_" + value.op)(value)
+        if value.lanes == 1 and len(self.lines) > first:
+            self.births[value.name] = self.label, len(self.lines) - 1
 
     def element(self, type: Type, lanes: int) -> str:
         return self.mask_element if type is BOOL and lanes > 1 else type.llvm
@@ -89,7 +95,7 @@ class Instructions:
         assert value.lanes == 1, f"{value} is used with {lanes} lanes"
         if (value.name, lanes) not in self.converted:
             element, wide = self.element(value.type, lanes), self.type_of(value, lanes)
-            name = value.name
+            name = self.to_spread(value)
             if element != value.type.llvm:
                 name = self.emit(f"sext i1 {name} to {element}")
             first = self.emit(f"insertelement {wide} poison, {element} {name}, i32 0")
@@ -97,6 +103,21 @@ class Instructions:
                 f"shufflevector {wide} {first}, {wide} poison, <{lanes} x i32> zeroinitializer"
             )
         return self.converted[value.name, lanes]
+
+    def to_spread(self, value: Value) -> str:
+        """Return a scalar that is about to be spread, loaded afresh if another block made it.
+
+        A broadcast from memory needs no arithmetic unit; one from a register needs one or two.
+        """
+        label, line = self.births.get(value.name, (self.label, 0))
+        if label == self.label or value.type.bits != 32:
+            return value.name
+        type = value.type.llvm
+        if value.name not in self.homes:
+            home = self.homes[value.name] = f"%{self.fresh()}"
+            self.frame.append(f"{home} = alloca {type}")
+            self.lines[line] += f"\nstore {type} {value.name}, ptr {home}"
+        return self.emit(f"load {type}, ptr {self.homes[value.name]}")
 
     def typed(self, value: Value, lanes: int = 0) -> str:
         lanes = lanes or value.lanes
@@ -234,11 +255,21 @@ class Instructions:
         return self.emit(f"and {self.typed(mask)}, {self.operand(wanted, value.lanes)}")
 
     def emit_to_bits(self, value: Value) -> str:
-        lanes = value.args[0].lanes
-        bits = self.emit(f"bitcast {self.predicate(value.args[0])} to i{lanes}")
-        if lanes == value.type.bits:
-            return bits
-        return self.emit(f"zext i{lanes} {bits} to {value.type.llvm}")
+        mask, word = value.args[0], value.type.llvm
+        step = mask.lanes if self.mask_element == "i1" else min(mask.lanes, self.target.lanes)
+        whole, total = self.typed(mask), "0"
+        for first in range(0, mask.lanes, step):  # A register at a time: packing them is slower.
+            part = self.predicate(mask)
+            if step < mask.lanes:
+                picks = _picks(range(first, first + step))
+                part = self.emit(f"shufflevector {whole}, {self.type_of(mask)} poison, {picks}")
+                part = self.emit(f"icmp slt <{step} x i32> {part}, zeroinitializer")
+                part = f"<{step} x i1> {part}"
+            bits = self.emit(f"bitcast {part} to i{step}")
+            if step < value.type.bits:
+                bits = self.emit(f"zext i{step} {bits} to {word}")
+            total = self.emit(f"or {word} {total}, {self.emit(f'shl {word} {bits}, {first}')}")
+        return total
 
     # Memory
 

@@ -7,8 +7,8 @@ from functools import reduce
 
 from msgspec import Struct
 
-from rasterpipe.jit.types import I32, I64
-from rasterpipe.jit.value import Float, Int, clamp, maximum, minimum, round_even
+from rasterpipe.jit.types import F64, I32, I64
+from rasterpipe.jit.value import Float, Int, clamp, floor, maximum, minimum, round_even
 from rasterpipe.pipeline.samples import Positions
 
 SUBPIXEL_BITS = 8
@@ -54,9 +54,13 @@ class Edge(Struct):
         up = self.per_y.to(I64) * (y - self.y).to(I64)
         return across + up + self.bias.to(I64)
 
-    def in_pixels(self, x: Int, y: Int) -> Int:
+    def in_pixels(self, x: int, y: int) -> Int:
         """Return the function with the same sign, but scaled to step by `per_x` each pixel."""
-        return clamp(self.exact(x, y) >> SUBPIXEL_BITS, -_FAR, _FAR).to(I32)
+        per_x, per_y = self.per_x.to(F64), self.per_y.to(F64)  # Every step is exact in doubles.
+        value = self.bias.to(F64) - (per_x * self.x.to(F64) + per_y * self.y.to(F64))
+        if x or y:
+            value += per_x * x + per_y * y
+        return floor(clamp(value / SUBPIXELS, -_FAR, _FAR)).to(I32)
 
     def best_gain(self, size: int) -> Int:
         """Return the most that `in_pixels` grows from the low corner of a square of pixels."""

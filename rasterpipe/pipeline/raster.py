@@ -1,4 +1,8 @@
-"""The rasterizer: find the blocks that primitives cover in one tile, test them, and log them."""
+"""The rasterizer: which blocks of a tile some primitives cover, and which samples pass there.
+
+It works in three flat loops, because a mispredicted branch costs as much as testing a block:
+prepare the primitives, a vector at a time; list the blocks that each may show in; test those.
+"""
 
 from __future__ import annotations
 
@@ -8,14 +12,15 @@ from functools import reduce
 from msgspec import Struct
 
 from rasterpipe.jit import lanes as across
-from rasterpipe.jit.flow import Var, set_bits, span, when
+from rasterpipe.jit.flow import Var, span, when
 from rasterpipe.jit.graph import target
 from rasterpipe.jit.kernel import kernel
-from rasterpipe.jit.lanes import join, to_bits, vector
+from rasterpipe.jit.lanes import all_lanes, join, lane_index, to_bits, vector
 from rasterpipe.jit.layout import Record
-from rasterpipe.jit.memory import atomic, load, load_rows, stack, store
-from rasterpipe.jit.types import F32, I32, I64, PTR, U32
+from rasterpipe.jit.memory import atomic, load, load_rows, stack, store, table
+from rasterpipe.jit.types import F32, I32, I64, PTR, U16, U32, Type
 from rasterpipe.jit.value import (
+    Float,
     Int,
     Mask,
     Pointer,
@@ -33,10 +38,28 @@ from rasterpipe.pipeline.edges import SUBPIXELS, Outline, sample_offsets
 from rasterpipe.pipeline.planes import Plane
 from rasterpipe.pipeline.records import DEPTH_SLOT, DRAW, PIPELINE, QUERIES, TILE_SIZE
 from rasterpipe.pipeline.samples import Positions
-from rasterpipe.pipeline.tile import ENTRY, LANE_X, LANE_Y, TILE, BlockPixels
+from rasterpipe.pipeline.tile import ENTRY, LANE_X, LANE_Y, RASTER_BATCH, TILE, BlockPixels
 
 _MEASURE_AFTER = 384  # Blocks written, before the deepest values are worth measuring again.
+# A window is 4x4 blocks, with a bit for each.
 _WINDOW_X, _WINDOW_Y = [n % 4 for n in range(16)], [n // 4 for n in range(16)]
+_PITCH = 4 * RASTER_BATCH
+
+
+def _half_windows() -> list[int]:
+    """For each byte of a window, how far its blocks are from the first, moved to the front."""
+    steps = [x + 16 * y for x, y in zip(_WINDOW_X[:8], _WINDOW_Y, strict=False)]
+    lists: list[list[int]] = [[]]
+    for step in steps:
+        lists += [[*each, step] for each in lists]
+    return [step for each in lists for step in (each + [0] * 8)[:8]]
+
+
+def _pixels_of(block: Int, type: Type) -> tuple[Value, Value]:
+    """Return x and y in the tile of a block's lanes. The upper half repeats the lower's x."""
+    xs, ys = ([4 * n + part for n in range(16) for part in each] for each in (LANE_X[:8], LANE_Y))
+    x = load(table(xs, type) + (block & 15).view(U32) * 32, type, 8)
+    return join([x, x]), load(table(ys, type) + (block & 0xF0).view(U32) * 4, type, 16)
 
 
 class RasterKey(Struct, frozen=True):
@@ -76,13 +99,13 @@ def _measure_deepest(key: RasterKey, scratch: Pointer) -> None:
 
 
 class _Primitive(Struct):
-    """Relative to the tile, except for depth. Its values are vectors at first, and then scalars."""
+    """Relative to the tile, except for depth. A field is one vector, or one scalar, per item."""
 
     box: Sequence[Int]  # In blocks.
-    steps_x: Sequence[Int]  # Of each edge function.
+    steps_x: Sequence[Int]  # Of each edge function, for one pixel.
     steps_y: Sequence[Int]
     best: Sequence[Int]  # The most that each is in block 0.
-    depth: Sequence[Value]
+    depth: Sequence[Float]
     back: Sequence[Int]
     starts: Sequence[Int]  # Each edge at each sample of pixel 0.
 
@@ -93,20 +116,25 @@ class _Primitive(Struct):
         fields = (getattr(self, name) for name in self.__struct_fields__)
         return _Primitive(*([next(values) for _ in field] for field in fields))
 
+    def edges(self, starts: Sequence[Int], x: Int, y: Int) -> Int:
+        """Return what is negative where any edge function is, at pixels x and y from `starts`."""
+        terms = zip(starts, self.steps_x, self.steps_y, strict=False)
+        return reduce(Value.__or__, [start + (a * x + b * y) for start, a, b in terms])
+
+    def may_touch(self, column: Int, row: Int) -> Mask:
+        in_box = (self.box[2] - column) | (self.box[3] - row)
+        return self.edges(self.best, column * 4, row * 4) | in_box >= 0
+
 
 class _Rasterizer:
-    def __init__(self, key: RasterKey, scratch: Pointer, draw: Record, tag: Int) -> None:
-        self.key, self.scratch, self.tag = key, scratch, tag
+    def __init__(self, key: RasterKey, scratch: Pointer, draw: Record) -> None:
+        self.key, self.scratch = key, scratch
         self.state = TILE.at(scratch)
         self.pipeline = PIPELINE.at(draw.pipeline, fixed=True)
         self.arena, self.origin = self.state.arena, (self.state.x, self.state.y)
-        self.bounds = [
-            side - start
-            for side, start in zip(self.pipeline.items("bounds"), self.origin * 2, strict=True)
-        ]
-        left, bottom, right, top = self.bounds
-        self.is_cut = (maximum(left, bottom) > 0) | (minimum(right, top) < TILE_SIZE - 1)
-        self.log_end, self.passed, self.written = Var(self.state.log_end), Var(0), Var(0)
+        self.bounds = list(map(Value.__sub__, self.pipeline.items("bounds"), self.origin * 2))
+        self.float_origin = [start.to(F32) for start in self.origin]
+        self.listed = Var(0, U32)  # Bytes of candidates.
 
     def prepare(self, refs: Sequence[Int]) -> _Primitive:
         starts = [self.arena + ref for ref in refs]
@@ -120,8 +148,7 @@ class _Rasterizer:
         limits += [minimum(side, TILE_SIZE - 1) for side in self.bounds[2:]]
         edges = outline.edges()
         at_samples = [
-            [edge.in_pixels(const(x, I32), const(y, I32)) for edge in edges]
-            for x, y in sample_offsets(self.key.positions)
+            [edge.in_pixels(x, y) for edge in edges] for x, y in sample_offsets(self.key.positions)
         ]
         best = [
             reduce(maximum, values) + edge.best_gain(3)
@@ -137,18 +164,51 @@ class _Rasterizer:
             starts=[value for values in at_samples for value in values],
         )
 
-    def window(self, primitive: _Primitive, left: Int, bottom: Int) -> Int:
-        """Return a bit for each of 4x4 blocks that the primitive may show in."""
-        x, y = left + vector(_WINDOW_X), bottom + vector(_WINDOW_Y)
-        outside = (primitive.box[2] - x) | (primitive.box[3] - y)
-        for best, per_x, per_y in zip(
-            primitive.best, primitive.steps_x, primitive.steps_y, strict=True
-        ):
-            outside |= best + per_x * (x * 4) + per_y * (y * 4)
-        possible = outside >= 0
-        if self.key.skips_hidden:
-            possible &= self.may_be_nearer(primitive, left, bottom)
-        return to_bits(possible).view(I32)
+    def keep(self, primitives: _Primitive, first: Int) -> None:
+        """Store a vector of prepared primitives, for `fetch` to read one at a time."""
+        values = primitives.flat()
+        self.form, self.columns = primitives, self.scratch + tile.PREPARED
+        self.stores = [
+            store(self.columns + first * 4 + number * _PITCH, value, weak=True)
+            for number, value in enumerate(values)
+        ]
+
+    def fetch(self, index: Int) -> _Primitive:
+        start = self.scratch + index * 4 + tile.PREPARED
+        return self.form.like(
+            load(start + number * _PITCH, value.type, after=[self.stores[number]])
+            for number, value in enumerate(self.form.flat())
+        )
+
+    def list_blocks(self, first: Int, bits: Int) -> None:
+        """List half a window. A candidate has its primitive's index above its block's number."""
+        steps = load(table(_half_windows(), U16) + bits * 16, U16, 8)
+        store(self.scratch + self.listed.value + tile.CANDIDATES, steps + first.to(U16))
+        self.listed.value += count_ones(bits) * 2
+
+    def list_small(self, primitives: _Primitive, first: Int, count: Int) -> None:
+        """For a vector of primitives that each lie within 2x2 blocks."""
+        left, bottom = primitives.box[:2]
+        bits = const(0, I32)
+        for right, up in ((0, 0), (1, 0), (0, 1), (1, 1)):
+            bits |= select(primitives.may_touch(left + right, bottom + up), 1 << right + 4 * up, 0)
+        both = stack(4 * left.lanes)
+        store(both, bits << 16 | (first + lane_index(left.lanes)) << 8 | (bottom * 16 + left) & 255)
+        for lane in span(0, count):
+            word = load(both + lane * 4, U32)
+            self.list_blocks(word, word >> 16)
+
+    def list_large(self, index: Int) -> None:
+        primitive = self.fetch(index)
+        left, bottom, right, top = primitive.box
+        for row in span(bottom, top + 1, 4):
+            for column in span(left, right + 1, 4):
+                shows = primitive.may_touch(column + vector(_WINDOW_X), row + vector(_WINDOW_Y))
+                if self.key.skips_hidden:
+                    shows &= self.may_be_nearer(primitive, column, row)
+                bits, first = to_bits(shows), index << 8 | row * 16 + column
+                self.list_blocks(first, bits & 255)
+                self.list_blocks(first + 32, bits >> 8)
 
     def may_be_nearer(self, primitive: _Primitive, left: Int, bottom: Int) -> Mask:
         """Rounding keeps a plane monotonic, so a block's nearest corner bounds it exactly."""
@@ -164,48 +224,57 @@ class _Rasterizer:
         start = self.scratch + tile.DEEPEST + (bottom * 16 + left) * 4
         return nearest <= join([load(start + row * 64, I32, 4) for row in range(4)])
 
-    def block(self, primitive: _Primitive, ref: Int, column: Int, row: Int) -> None:
-        key, number = self.key, row * 16 + column
-        x, y = column * 4 + vector(LANE_X), row * 4 + vector(LANE_Y)
-        cut = Var(const(0, I32, 16))
-        with when(self.is_cut):
+    def test_block(self, index: Int, number: Int, is_cut: Mask) -> list[Int]:
+        """Return the mask words of the samples that are covered and pass."""
+        key, cut = self.key, Var(const(0, I32, 16))
+        with when(is_cut, rare=True):
             left, bottom, right, top = self.bounds
+            x, y = _pixels_of(number, I32)
             cut.value = (x - left) | (y - bottom) | (right - x) | (top - y)
-        steps = zip(primitive.steps_x, primitive.steps_y, strict=True)
-        moves = [per_x * x + per_y * y for per_x, per_y in steps]
-        window_x, window_y = (
-            (v + start).to(F32) for v, start in zip((x, y), self.origin, strict=True)
-        )
+        primitive, (x, y) = self.fetch(index), _pixels_of(number, I32)
+        centre = list(map(Value.__add__, _pixels_of(number, F32), self.float_origin))
         words = [const(0, U32)] * tile.mask_words(len(key.positions))
-        for sample, (sample_x, sample_y) in enumerate(key.positions):
-            starts = primitive.starts[sample * len(moves) :]
-            outside = reduce(Value.__or__, map(Value.__add__, moves, starts), cut.value)
+        for sample, position in enumerate(key.positions):
+            starts = primitive.starts[sample * len(primitive.best) :]
+            outside = primitive.edges(starts, x, y) | cut.value
             if len(key.positions) > 1:
                 outside |= ~self.pipeline.sample_mask << 31 - sample
             live = outside >= 0
             if key.depth is not None:
                 at = [
-                    v + (s - 0.5) if s != 0.5 else v
-                    for v, s in ((window_x, sample_x), (window_y, sample_y))
+                    v if s == 0.5 else v + (s - 0.5) for v, s in zip(centre, position, strict=True)
                 ]
-                planes = self.scratch + (tile.planes_of(DEPTH_SLOT) + sample * tile.SAMPLE_PITCH)
-                pixels = BlockPixels(planes + (number * tile.BLOCK_BYTES).view(U32))
+                plane = self.scratch + (tile.planes_of(DEPTH_SLOT) + sample * tile.SAMPLE_PITCH)
+                pixels = BlockPixels(plane + (number * tile.BLOCK_BYTES).view(U32))
                 z, back = Plane(*primitive.depth).at(*at), primitive.back[0] != 0
                 live = depth.test_and_write(key.depth, self.pipeline, pixels, z, live, back)
             words[sample // 2] |= to_bits(broadcast(live, 16)) << 16 * (sample % 2)
-        self.log(ref, number, words)
+        return words
 
-    def log(self, ref: Int, number: Int, words: Sequence[Int]) -> None:
-        for word in words:
-            self.passed.value += count_ones(word).view(I32)
-        shows = (reduce(Value.__or__, words) != 0).to(I32)
-        self.written.value += shows
-        if self.key.logs:  # An empty entry is overwritten by the next.
-            entry = ENTRY.at(self.scratch + tile.LOG + self.log_end.value.view(U32))
-            entry.primitive, entry.tag = ref, self.tag | number
-            for position, word in enumerate(words):
-                store(entry.address("mask", position), word)
-            self.log_end.value += shows * tile.entry_size(len(self.key.positions))
+    def test_listed(self, draw: Record, tag: Int, refs: Pointer) -> None:
+        key, state = self.key, self.state
+        left, bottom, right, top = self.bounds
+        is_cut = (maximum(left, bottom) > 0) | (minimum(right, top) < TILE_SIZE - 1)
+        size, start = tile.entry_size(len(key.positions)), state.log_end
+        end, passed = Var(start), Var(0, U32)
+        for position in span(0, self.listed.value, 2):
+            candidate = load(self.scratch + position + tile.CANDIDATES, U16).to(I32)
+            index, number = (candidate >> 8).view(U32), candidate & 255
+            words = self.test_block(index, number, is_cut)
+            for word in words:
+                passed.value += count_ones(word)
+            if key.logs:  # An empty entry is overwritten by the next.
+                entry = ENTRY.at(self.scratch + end.value.view(U32) + tile.LOG)
+                entry.primitive, entry.tag = load(refs + index * 4, I32), tag | number
+                for order, word in enumerate(words):
+                    store(entry.address("mask", order), word)
+            end.value += select(reduce(Value.__or__, words) != 0, size, 0)
+        if key.logs:
+            state.log_end = end.value
+        if key.skips_hidden:
+            state.unseen += (end.value - start) // size
+        if key.counts:
+            count_samples(draw, passed.value)
 
 
 @kernel(PTR, PTR, I32, PTR, I32)
@@ -213,7 +282,7 @@ def rasterize(
     key: RasterKey, scratch: Pointer, draw_record: Pointer, tag: Int, refs: Pointer, count: Int
 ) -> None:
     draw, lanes = DRAW.at(draw_record, fixed=True), min(target().lanes, 8)
-    raster = _Rasterizer(key, scratch, draw, tag)
+    raster = _Rasterizer(key, scratch, draw)
     if key.deepens:
         forget_deepest(scratch)
     elif key.skips_hidden:
@@ -222,23 +291,13 @@ def rasterize(
             raster.state.unseen = 0
     for first in span(0, count, lanes):
         some = [load(refs + minimum(first + lane, count - 1) * 4, U32) for lane in range(lanes)]
-        prepared = raster.prepare(some)
-        values = prepared.flat()
-        spilled = stack(len(values) * lanes * 4)
-        stored = [store(spilled + n * lanes * 4, v, weak=True) for n, v in enumerate(values)]
-        for lane in span(0, minimum(count - first, lanes)):
-            primitive = prepared.like(
-                load(spilled + lane * 4 + n * lanes * 4, value.type, after=[stored[n]])
-                for n, value in enumerate(values)
-            )
-            ref = load(refs + (first + lane) * 4, I32)
-            left, bottom, right, top = primitive.box
-            for row in span(bottom, top + 1, 4):
-                for column in span(left, right + 1, 4):
-                    for bit in set_bits(raster.window(primitive, column, row)):
-                        raster.block(primitive, ref, column + (bit & 3), row + (bit >> 2))
-    raster.state.log_end = raster.log_end.value
-    if key.skips_hidden:
-        raster.state.unseen += raster.written.value
-    if key.counts:
-        count_samples(draw, raster.passed.value)
+        primitives = raster.prepare(some)
+        raster.keep(primitives, first)
+        left, bottom, right, top = primitives.box
+        real = minimum(count - first, lanes)
+        with when(all_lanes(maximum(right - left, top - bottom) < 2)) as small:
+            raster.list_small(primitives, first, real)
+            small.otherwise()
+            for index in span(first, first + real):
+                raster.list_large(index)
+    raster.test_listed(draw, tag, refs)

@@ -48,6 +48,8 @@ COVERS = 1 << 8
 
 _AREAS = Areas(128)
 DEEPEST = _AREAS.take(4 * (BLOCKS + 64))  # For each block, a depth that no sample is beyond.
+PREPARED = _AREAS.take(4 * RASTER_BATCH * 64)
+CANDIDATES = _AREAS.take(2 * RASTER_BATCH * BLOCKS)
 COVERED = _AREAS.take(16 * BLOCKS)
 QUEUED = _AREAS.take(4 * BLOCKS)
 QUAD_OFFSETS, QUAD_MASKS, QUAD_PRIMITIVES = (_AREAS.take(4 * (MAX_QUADS + 64)) for _ in range(3))
