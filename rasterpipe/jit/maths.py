@@ -13,7 +13,6 @@ from rasterpipe.jit.types import F32, I32
 from rasterpipe.jit.value import (
     Float,
     Mask,
-    Operand,
     clamp,
     copysign,
     floor,
@@ -59,11 +58,6 @@ def _polynomial(x: Float, coefficients: Sequence[float]) -> Float:
     return fma(horner(square, coefficients[1::2]), x, horner(square, coefficients[::2]))
 
 
-def _limit(x: Float, low: Operand, high: Operand) -> Float:
-    """Clamp, keeping NaN."""
-    return maximum(low, minimum(high, x))
-
-
 def _nan_where(mask: Mask, x: Float) -> Float:
     """Set every bit, which takes an `or` where another NaN would take a blend."""
     return (x.view(I32) | select(mask, -1, 0)).view(F32)
@@ -75,7 +69,7 @@ def canonical(x: Float) -> Float:
 
 
 def _sinusoid(x: Float, is_cosine: bool) -> Float:
-    """Within 7e-8 up to |x| = 1e5, and llvmpipe's bits up to 1.3e7. Always within ±1."""
+    """Within 7e-8 up to |x| = 1e5, and llvmpipe's bits up to 1.3e7. Never beyond ±1."""
     r = abs(x)
     quadrants = floor(r * (2 / math.pi) + (0.5 - 2.0**-25))  # Rounds halves upward, exactly.
     for part in _QUARTER_PI_PARTS:
@@ -84,9 +78,9 @@ def _sinusoid(x: Float, is_cosine: bool) -> Float:
     sine = fma(horner(z, _SINE) * z, r, r)
     cosine = fma(z, -0.5, horner(z, _COSINE) * z * z) + 1.0
     quadrant = (quadrants + (_WHOLE + is_cosine)).view(I32)
-    magnitude = _limit(select(quadrant << 31 < 0, cosine, sine), -1.0, 1.0)
+    magnitude = clamp(select(quadrant << 31 < 0, cosine, sine), -1.0, 1.0)
     sign = quadrant << 30 if is_cosine else quadrant << 30 ^ x.view(I32)
-    return (magnitude.view(I32) ^ sign & _SIGN).view(F32)
+    return fma(x, 0.0, (magnitude.view(I32) ^ sign & _SIGN).view(F32))  # NaN unless x is finite.
 
 
 def sin(x: Float) -> Float:
@@ -103,7 +97,7 @@ def tan(x: Float) -> Float:
 
 def exp2(x: Float) -> Float:
     """Relative error 2.5e-7. Results below the normal range are zero."""
-    x = _limit(x, -126.99999, 128.0)
+    x = maximum(-126.99999, minimum(128.0, x))  # In this order, NaN stays.
     whole = floor(x)
     power = ((whole + (_WHOLE + 127)).view(I32) << 23).view(F32)
     return power * _polynomial(x - whole, _EXP2)

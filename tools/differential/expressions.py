@@ -5,6 +5,7 @@ import re
 
 from tools.differential.case import SHADER_HEAD, SIZE, Array, Bench, Case, differences, summary
 
+REASSOCIATION = 1e-4  # llvmpipe regroups sums and products; we keep the order that is written.
 BASES = {"F": "float", "I": "int", "U": "uint", "B": "bool"}
 
 # In a rule, {F} is any float expression of the wanted size, {F1} and {F3} have that size, {Fn} has
@@ -16,6 +17,7 @@ _INTEGER_RULES = """
     clamp({T}, {t}(3), {t}(90)) ; ({B1} ? {T} : {T}) ; bitfieldReverse({T}) ; (-{T})
     bitfieldExtract({T}, {I1} & 15, {I1} & 15) ; bitfieldInsert({T}, {T}, {I1} & 15, {I1} & 15)
 """
+# findMSB takes only unsigned operands, since llvmpipe is off by one for some negative numbers.
 _RULES = {
     "F": """
         ({F} + {F}) ; ({F} - {F}) ; ({F} * {F}) ; ({F1} * {F}) ; ({F} / (abs({F}) + 0.5)) ; (-{F})
@@ -34,7 +36,7 @@ _RULES = {
         {f}(table[{U1} % 3u]) ; {f}(unpackUnorm4x8({U1})) ; {f}(order({F4}, {F4}))
     """,
     "I": _INTEGER_RULES.replace("{T", "{I").replace("{t", "{i")
-    + "{i}({U}) ; {i}(clamp({F}, -9.0, 9.0)) ; abs({I}) ; sign({I}) ; bitCount({U}) ; findMSB({I})",
+    + "{i}({U}) ; {i}(clamp({F}, -9.0, 9.0)) ; abs({I}) ; sign({I}) ; bitCount({U}) ; findMSB({U})",
     "U": _INTEGER_RULES.replace("{T", "{U").replace("{t", "{u")
     + "{u}({I}) ; {u}(min(abs({F}), 9.0)) ; {u}(findLSB({U}))",
     "B": """
@@ -112,12 +114,12 @@ class _Writer:
         first, second = (self.statement(depth - 1, in_loop or kind == "for") for _ in range(2))
         if kind == "if":
             return f"if ({condition}) {{ {first} }} else {{ {second} }}"
+        # The selector varies: on a uniform one, the newer llvmpipe can lose single pixels.
+        selector = f"((i0.{self.code.choice('xyzw')} + int(gl_FragCoord.x)) & 3)"
         count = f"({self.leaf('I', 1)} & 3)"
         if kind == "for":
             return f"for (int n = {count}; n >= 0; n--) {{ {first} {second} }}"
-        return (
-            f"switch {count} {{ case 0: {first} case 1: {second} break; default: f0 = f0.yzwx; }}"
-        )
+        return f"switch {selector} {{ case 0: {first} case 1: {second} break; default: f0 = f0.yzwx; }}"
 
 
 def describe(case: Case) -> str:
@@ -134,6 +136,6 @@ def draw(bench: Bench, case: Case) -> Array:
 
 def judge(case: Case, ours: Array, theirs: Array) -> str | None:
     a, b = ours[..., :3].view("f4"), theirs[..., :3].view("f4")
-    return summary("floats", differences(a, b, 1e-4), a, b) or summary(
+    return summary("floats", differences(a, b, REASSOCIATION), a, b) or summary(
         "integers", ours[..., 3] != theirs[..., 3], ours[..., 3], theirs[..., 3]
     )

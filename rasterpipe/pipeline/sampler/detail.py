@@ -217,6 +217,8 @@ def sample_anisotropic(
             (point, lod), (taps, spacing, _share) = centres.load(), counts.load()
             distance = (tap + (0.5 - 0.5 * taps)) * spacing
             moved = [s + distance * d for s, d in zip(point.coordinates, lines.load(), strict=True)]
+            if key.is_cube:
+                moved = [clamp(s, 0.0, 1.0) for s in moved]
             yield Request(point._replace(coordinates=moved), lod)
 
     tap = Var(0.0)

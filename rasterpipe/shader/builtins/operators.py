@@ -17,7 +17,6 @@ LANE_TYPES = {"float": F32, "int": I32, "uint": U32, "bool": BOOL}
 _OPERATORS: dict[str, Callable[..., Value]] = {
     "add": operator.add,
     "sub": operator.sub,
-    "mul": operator.mul,
     "shl": operator.lshift,
     "shr": operator.rshift,
     "bitand": operator.and_,
@@ -50,6 +49,15 @@ for _name, _function in {
 declare("equal", "bvecV (bvecV, bvecV)")
 declare("notEqual", "bvecV (bvecV, bvecV)")
 componentwise("bvecV (bvecV)", name="not")(operator.invert)
+
+
+@componentwise()
+def mul(a: Value, b: Value) -> Value:
+    """A literal zero absorbs even NaN, as on llvmpipe: shaders switch terms off that way."""
+    for zero, other in ((a, b), (b, a)):
+        if zero.constant == 0 and other.constant is None:
+            return zero
+    return a * b
 
 
 @componentwise()

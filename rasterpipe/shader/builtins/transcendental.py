@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 
 from rasterpipe.jit import maths
-from rasterpipe.jit.value import Float, sqrt
+from rasterpipe.jit.types import F32
+from rasterpipe.jit.value import Float, const, sqrt
 from rasterpipe.shader.builtins.table import GLSL_130, componentwise
 
 for _name in ("sin", "cos", "tan", "asin", "acos", "exp", "log", "exp2", "log2"):
@@ -34,6 +35,8 @@ def atan(y: Float, x: Float | None = None) -> Float:
 def pow_(x: Float, y: Float) -> Float:
     """Shaders rely on small literal exponents being products, which allow a negative x."""
     match y.constant:
+        case 0:
+            return const(1, F32)
         case 1:
             return x
         case 2:
