@@ -1,6 +1,13 @@
-"""The fragment kernel: interpolate, run the shader, make the late tests, and write the targets."""
+"""The fragment kernel: interpolate, run the shader, make the late tests, and write the targets.
+
+The shader runs on several registers at once, which hides latency. The steps before and after it
+have work enough in one, so they loop: that spills less, and is less code to compile.
+"""
 
 from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from msgspec import Struct
 
@@ -9,9 +16,20 @@ from rasterpipe.jit.graph import target
 from rasterpipe.jit.kernel import kernel
 from rasterpipe.jit.lanes import to_bits
 from rasterpipe.jit.layout import Record
-from rasterpipe.jit.memory import load, table
-from rasterpipe.jit.types import F32, I32, PTR
-from rasterpipe.jit.value import Float, Int, Mask, Pointer, const, count_ones
+from rasterpipe.jit.memory import load, stack, store, table
+from rasterpipe.jit.types import BOOL, F32, I32, PTR, U32
+from rasterpipe.jit.value import (
+    TRUE,
+    Float,
+    Int,
+    Mask,
+    Pointer,
+    Value,
+    broadcast,
+    const,
+    count_ones,
+    select,
+)
 from rasterpipe.pipeline import depth, tile
 from rasterpipe.pipeline.blend import Color, OutputKey, write_color
 from rasterpipe.pipeline.depth import DepthKey
@@ -39,10 +57,43 @@ class FragmentKey(Struct, frozen=True):
     alpha_to_one: bool
 
 
-def _lane_count(module: ir.Module) -> int:
-    """Several registers for each value hide latency, but each is as much code again."""
+class _Parked(Sequence[Value]):
+    """Values that one step of a batch leaves in memory for the next, which loads what it uses."""
+
+    def __init__(self, values: Sequence[Value], place: Pointer, lanes: int, pitch: int) -> None:
+        self.values, self.pitch = values, pitch
+        self.stores = [
+            store(place + number * pitch, broadcast(_as_number(value), lanes), weak=True)
+            for number, value in enumerate(values)
+        ]
+
+    def at(self, place: Pointer, lanes: int) -> _Parked:
+        """Choose the lanes that indexing loads."""
+        self.place, self.lanes = place, lanes
+        return self
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, number: Any) -> Any:
+        if isinstance(number, slice):
+            return [self[each] for each in range(len(self))[number]]
+        value, stored = self.values[number], self.stores[number]
+        if value.constant is not None:
+            return const(value.constant, value.type)
+        place = self.place + number * self.pitch
+        loaded = load(place, stored.args[1].type, self.lanes, after=[stored])
+        return loaded < 0 if value.type is BOOL else loaded
+
+
+def _as_number(value: Value) -> Value:
+    return select(value, -1, 0) if value.type is BOOL else value
+
+
+def _register_count(module: ir.Module) -> int:
+    """More registers for each value hide more latency, but each is as much code again."""
     cost = Flow().cost(module.main.body)
-    return target().lanes * (2 if cost < 60 else 4)
+    return 2 if cost < 60 else 4
 
 
 def _color(outputs: Outputs, location: int, index: int = 0) -> Color:
@@ -71,7 +122,7 @@ def _finish_sample(
 ) -> Mask:
     """Test and write one sample of each lane; return the lanes that passed."""
     pipeline: Record = batch.pipeline
-    offsets = batch.offsets()
+    offsets = batch.offsets
 
     def pixels(slot: int) -> QuadPixels:
         return QuadPixels(scratch + tile.planes_of(slot) + sample * tile.SAMPLE_PITCH, offsets)
@@ -91,22 +142,55 @@ def _finish_sample(
     return live
 
 
+def _samples(key: FragmentKey) -> Iterable[Int]:
+    """Loop over the samples: unrolled if they all get the same words, which are then made once."""
+    count = len(key.inputs.positions)
+    if count > 1 and (key.depth or any(output.reads_target for output in key.outputs)):
+        return span(0, count)
+    return [const(sample, I32) for sample in range(count)]
+
+
 @kernel(PTR, PTR, I32, I32)
 def shade_fragments(
     key: FragmentKey, scratch: Pointer, draw_record: Pointer, primitives: Int, quads: Int
 ) -> None:
     module, draw = key.shader.module(), DRAW.at(draw_record, fixed=True)
-    pipeline, lanes = PIPELINE.at(draw.pipeline, fixed=True), _lane_count(module)
+    pipeline, narrow = PIPELINE.at(draw.pipeline, fixed=True), target().lanes
+    lanes = min(narrow * _register_count(module), 64)
     host = ShaderHost("fragment", lanes, draw, TILE.at(scratch, fixed=True).worker)
+    pitch, passed = 4 * lanes, Var(0)
+    places = {v: stack(v.type.size * pitch) for v in module.variables if v.space != "uniform"}
+    alive_place = stack(pitch)
+
+    def registers(first: Int) -> Iterator[tuple[Batch, Int]]:
+        for offset in span(0, const(pitch, U32), 4 * narrow):
+            yield Batch(key.inputs, scratch, pipeline, first * 4 + offset // 4), offset
+
     make_planes(key.inputs, scratch, primitives)
-    samples, passed = len(key.inputs.positions), Var(0)
-    for first in span(0, quads, lanes // 4):
-        batch = Batch(key.inputs, scratch, pipeline, first, lanes // 4)
-        shader = Lowering(module, host, alive=batch.covers())
-        outputs = shader.run(batch.read)
-        for sample in span(0, samples) if samples > 1 else [const(0, I32)]:
-            live = shader.alive.value & batch.covers(sample)
-            live = _finish_sample(key, scratch, batch, outputs, sample, live)
-            passed.value += count_ones(to_bits(live)).to(I32)
+    for first in span(0, quads.view(U32), lanes // 4):
+        for batch, offset in registers(first):
+            alive = _Parked([batch.covers()], alive_place + offset, narrow, pitch)
+            inputs = {
+                variable: _Parked(batch.read(variable), place + offset, narrow, pitch)
+                for variable, place in places.items()
+                if variable.space == "input"
+            }
+        shader = Lowering(module, host, alive.at(alive_place, lanes)[0])
+        for variable, values in inputs.items():
+            values.at(places[variable], lanes)
+        results = shader.run(inputs.__getitem__)
+        parked = {v: _Parked(values, places[v], lanes, pitch) for v, values in results.items()}
+        kept = shader.alive.value if key.shader.discards else TRUE
+        survivors = _Parked([kept], alive_place, lanes, pitch)
+        for batch, offset in registers(first):
+            outputs = {
+                v: list(values.at(places[v] + offset, narrow)) for v, values in parked.items()
+            }
+            (kept,) = survivors.at(alive_place + offset, narrow)
+            for sample in _samples(key):
+                live = _finish_sample(
+                    key, scratch, batch, outputs, sample, kept & batch.covers(sample)
+                )
+                passed.value += count_ones(to_bits(live)).to(I32)
     if key.counts:
         count_samples(draw, passed.value)

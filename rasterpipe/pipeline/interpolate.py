@@ -8,10 +8,11 @@ from functools import cached_property
 from msgspec import Struct
 
 from rasterpipe.jit.flow import span
-from rasterpipe.jit.lanes import in_quads, join, shuffle, vector
+from rasterpipe.jit.graph import target
+from rasterpipe.jit.lanes import in_quads, join, vector
 from rasterpipe.jit.layout import Record
-from rasterpipe.jit.memory import load, store
-from rasterpipe.jit.types import F32, I32, U32
+from rasterpipe.jit.memory import load, store, table
+from rasterpipe.jit.types import F32, I32, U32, Type
 from rasterpipe.jit.value import Float, Int, Mask, Operand, Pointer, Value, broadcast, const, select
 from rasterpipe.pipeline import tile
 from rasterpipe.pipeline.planes import Basis, Plane
@@ -29,6 +30,14 @@ _X, _Y, _DEPTH, _Q = range(4)
 _PER_X, _PER_Y, _ORIGIN = range(3)
 _BACK, _ID = (_PER_X, _X), (_PER_X, _Y)
 _FLAT, _LINEAR = Varying("flat"), Varying("noperspective")
+_QUAD_XS = [2 * column + x for column in range(32) for x in (0, 1, 0, 1)]
+_QUAD_YS = [2 * row + y for row in range(32) for y in (0, 0, 1, 1)]
+_QUAD_LANES = [-(bits >> lane & 1) for bits in range(16) for lane in range(4)]
+
+
+def _look_up(numbers: Sequence[int], type: Type, indices: Sequence[Int]) -> Value:
+    """Return four numbers for each index. Loads keep the vector units free for the shader."""
+    return join([load(table(numbers, type) + index * 16, type, 4) for index in indices])
 
 
 class InputKey(Struct, frozen=True):
@@ -82,42 +91,36 @@ def make_planes(key: InputKey, scratch: Pointer, count: Int) -> None:
 
 
 class Batch:
-    """Some quads that are shaded together; lanes 4k to 4k + 3 are the k-th."""
+    """One register of quads, from the byte `offset` of the packed columns on."""
 
-    def __init__(self, key: InputKey, scratch: Pointer, pipeline: Record, first: Int, quads: int):
-        self.key, self.pipeline, self.quads, self.lanes = key, pipeline, quads, 4 * quads
+    def __init__(self, key: InputKey, scratch: Pointer, pipeline: Record, offset: Int) -> None:
+        self.key, self.pipeline = key, pipeline
         self.slots = key.slots()
         self.pitch = 4 * len(self.slots)
-        self.columns = scratch + (first * 4).view(U32)
+        self.columns = scratch + offset
+        self.offsets = self._each(tile.QUAD_OFFSETS)  # Of each quad, in a plane of the tile.
+        self.masks = self._each(tile.QUAD_MASKS)
         indices = self._each(tile.QUAD_PRIMITIVES)
-        self.planes = [scratch + tile.PLANES + index * (3 * self.pitch) for index in indices]
-        self.masks = self._spread(load(self.columns + tile.QUAD_MASKS, I32, quads))
-        quad = load(self.columns + tile.QUAD_OFFSETS, I32, quads) >> 4
+        self.planes = [scratch + index * (3 * self.pitch) + tile.PLANES for index in indices]
         state = TILE.at(scratch, fixed=True)
-        x = state.x + (quad & 0x3C | quad << 1 & 2)
-        y = state.y + (quad >> 4 & 0x3C | quad & 2)
-        self.x = self._spread(x.to(F32)) + vector([0, 1, 0, 1] * quads, F32)
-        self.y = self._spread(y.to(F32)) + vector([0, 0, 1, 1] * quads, F32)
+        columns = [offset >> 5 & 0x1E | offset >> 4 & 1 for offset in self.offsets]
+        rows = [offset >> 9 & 0x1E | offset >> 5 & 1 for offset in self.offsets]
+        self.x = state.x.to(F32) + _look_up(_QUAD_XS, F32, columns)
+        self.y = state.y.to(F32) + _look_up(_QUAD_YS, F32, rows)
         self._groups: dict[tuple[int, int], Value] = {}
 
     def _each(self, column: int) -> list[Int]:
-        return [load(self.columns + column + 4 * quad, U32) for quad in range(self.quads)]
-
-    def _spread(self, value: Value) -> Value:
-        return shuffle(value, [lane // 4 for lane in range(self.lanes)])
-
-    def offsets(self) -> list[Int]:
-        """Return where each quad lies in a plane of the tile."""
-        return self._each(tile.QUAD_OFFSETS)
+        return [load(self.columns + column + 4 * quad, U32) for quad in range(target().lanes // 4)]
 
     def covers(self, sample: Operand | None = None) -> Mask:
         """Return the lanes that have this sample, or any sample."""
+        masks = self.masks
         if sample is not None:
-            masks = self.masks >> tile.quad_mask_shift(sample)
-            return masks & vector([1, 2, 4, 8] * self.quads) != 0
-        if len(self.key.positions) == 1:
-            return self.covers(0)
-        return self.masks & vector([0x11111111 << pixel for pixel in range(4)] * self.quads) != 0
+            masks = [mask >> tile.quad_mask_shift(sample) for mask in masks]
+        elif len(self.key.positions) > 1:
+            for shift in (16, 8, 4):
+                masks = [mask | mask >> shift for mask in masks]
+        return _look_up(_QUAD_LANES, I32, [mask & 15 for mask in masks]) < 0
 
     def _coefficient(self, number: int, slot: int) -> Float:
         group = number, slot // 4

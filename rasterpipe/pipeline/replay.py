@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from rasterpipe.jit.flow import Var, loop, span, when
+from rasterpipe.jit.graph import target
 from rasterpipe.jit.kernel import kernel
 from rasterpipe.jit.lanes import to_bits, vector
 from rasterpipe.jit.memory import call, load, store, table
@@ -67,9 +68,9 @@ class _Packer:
         self.append([broadcast(value, _WIDEST_BATCH) for value in (offset, 0, primitive)])
         self.quads.value = self.quads.value + batch - 1 & -batch
 
-    def keep_apart(self, block: Int, words: Sequence[Int], batch: Int) -> None:
-        """Start a new batch if this one has any of these samples already."""
-        size = 4 * len(words)
+    def keep_apart(self, block: Int, words: Sequence[Int]) -> None:
+        """Start a new register of quads if this one has any of these samples already."""
+        size, batch = 4 * len(words), const(target().lanes // 4, I32)
         stamp, place = (
             self.scratch + tile.QUEUED + block * 4,
             self.scratch + tile.COVERED + block * size,
@@ -115,7 +116,7 @@ def replay(samples: int, scratch: Pointer) -> None:
             words = [entry.item("mask", word) for word in range(tile.mask_words(samples))]
             with when(reduce(Value.__or__, words) != 0):
                 with when(in_order):
-                    packer.keep_apart(tag & 0xFF, words, batch)
+                    packer.keep_apart(tag & 0xFF, words)
                 packer.add(entry.primitive, tag & 0xFF, words)
                 full = packer.primitives.value == tile.MAX_SHADED_PRIMITIVES
                 entries.exit_if(full | (packer.quads.value >= tile.MAX_QUADS))

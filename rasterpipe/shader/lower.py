@@ -89,7 +89,7 @@ class Lowering(Evaluator):
         self.samplers: dict[object, list[int]] = {}  # The slots of each type.
         self.finish = block()
 
-    def run(self, read_input: Callable[[ir.Variable], list[Value]]) -> Outputs:
+    def run(self, read_input: Callable[[ir.Variable], Sequence[Value]]) -> Outputs:
         for variable in self.module.variables:
             if variable.space == "output":
                 self.declare(variable, None)
