@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from rasterpipe.device.bindings import Needs, Target, TargetLayout
+from rasterpipe.device.bindings import Needs, Target, TargetLayout, Vertices
 from rasterpipe.device.storage import address_of
 from rasterpipe.jit.compiler import Code
 from rasterpipe.pipeline import work
@@ -71,7 +71,7 @@ class Pipeline:
         self, program: Program, state: RenderState, layout: TargetLayout, topology: Topology
     ) -> None:
         self.program, self.state, self.layout, self.topology = program, state, layout, topology
-        self.variants: dict[int, Variant] = {}
+        self.variants: dict[tuple[int, int, bool, bool], Variant] = {}
         geometry = program.geometry_layout
         self.last_stage = program.geometry or program.vertex
         self.assembled = shape_of(geometry.output if geometry else topology)
@@ -82,9 +82,12 @@ class Pipeline:
         self.multisampled = state.multisample and layout.samples > 1
         self.positions = POSITIONS[layout.samples if self.multisampled else 1]
         self.positions *= layout.samples // len(self.positions)
-        self.bounds = pixel_bounds(
-            layout, state.scissor, state.viewport if self.shape == "triangle" else None
-        )
+        # Drawing to plain RGBA8 alone, llvmpipe leaves triangles near the viewport uncut, and
+        # scissors to it instead. Elsewhere wide points and lines spill over it.
+        names = [each and (each if state.srgb else each.linear()).name for each in layout.colors]
+        self.lenient = names == ["rgba8"] and layout.depth_stencil is None and layout.samples == 1
+        confined = self.lenient or self.shape == "triangle"
+        self.bounds = pixel_bounds(layout, state.scissor, state.viewport if confined else None)
         self.rasterizes = state.rasterize and self.bounds[2] >= 0
         self.depth = depth_key(state, layout.depth_stencil, layout.aspects)
         self.outputs = tuple(
@@ -201,7 +204,13 @@ class Pipeline:
         )
         return [*stages, clip.compile(clip_key), set_up.compile(setup_key)]
 
-    def compile(
+    def variant(self, vertices: Vertices, index_size: int, restarts: bool, captures: bool) -> Variant:
+        key = id(vertices.inputs), index_size, restarts, captures
+        if key not in self.variants:
+            self.variants[key] = self._compile(vertices.inputs, index_size, restarts, captures)
+        return self.variants[key]
+
+    def _compile(
         self, inputs: tuple[Input, ...], index_size: int, restarts: bool, captures: bool
     ) -> Variant:
         program, state = self.program, self.state
@@ -272,13 +281,10 @@ class Pipeline:
         )
         faces = state.stencil or (StencilFace(),) * 2
         line_width = min(max(state.line_width, 1.0), _MAX_LINE_WIDTH)
-        # Drawing to plain RGBA8 alone, llvmpipe leaves triangles near the viewport uncut.
-        names = [format and format.name for format in layout.colors]
-        lenient = names == ["rgba8"] and layout.depth_stencil is None and layout.samples == 1
         return {
             "scale": (width / 2, -height / 2 if state.upper_left_origin else height / 2, depth[0]),
             "offset": (x + width / 2, y + height / 2, depth[1]),
-            "extent": 2.0 if lenient and self.shape == "triangle" else 1.0,
+            "extent": 2.0 if self.lenient and self.shape == "triangle" else 1.0,
             "bounds": self.bounds,
             "height": layout.height,
             "depth_limits": (min(near, far), max(near, far)) if state.depth_clamp else (0.0, 1.0),

@@ -1,5 +1,7 @@
 """Every built-in function: llvmpipe's bits, the same bits when folded, and its signatures."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -17,6 +19,11 @@ from tests.shader.builtin_calls import (
 
 COUNT = 512
 AWKWARD = [0, -0.0, 1, -1, 0.5, -2.5, 2, 3, 1e6, -1e6, np.inf, -np.inf, np.nan]
+ROUNDED_WHEN_FOLDED = {
+    name: getattr(np, re.sub("^a", "arc", name).replace("pow", "power"))
+    for name in table.names()
+    if re.fullmatch("a?(sin|cos|tan)h?|(exp|log)2?|pow", name)
+}
 NAMES = [name for name in table.names() if not name.startswith(("dFd", "fwidth"))]
 
 
@@ -61,8 +68,8 @@ def test_the_result_is_llvmpipes_whether_computed_or_folded(reference, name):
     for overload in widest_overloads(name):
         words = operands(name, overload)
         computed = as_kernel(name, overload, words)
-        some = slice(0, COUNT // 2 if name == "pow" else COUNT, 16)  # Literal powers are products.
-        assert_same(overload, computed[:, some], as_constants(name, overload, words[:, some]))
+        if name not in ROUNDED_WHEN_FOLDED:
+            assert_same(overload, computed[:, ::16], as_constants(name, overload, words[:, ::16]))
         if not name.startswith("noise"):
             assert_same(overload, computed, reference(as_glsl, name, overload, words))
 
@@ -73,6 +80,17 @@ def test_a_sinusoid_has_llvmpipes_bits_for_the_operands_of_a_hash(reference, nam
     words = np.geomspace(1e-3, 1e7, 8192, dtype="f4").view("u4")[None]
     assert_same(
         overload, as_kernel(name, overload, words), reference(as_glsl, name, overload, words)
+    )
+
+
+@pytest.mark.parametrize(("name", "exact"), ROUNDED_WHEN_FOLDED.items())
+def test_a_transcendental_constant_is_the_nearest_float(name, exact):
+    overload = builtins.overloads(name)[0]
+    x = np.array([[-3.5, -1, -0.3, 0.9, 1, 7.25, 200]] * len(overload.parameters), "f4")
+    with np.errstate(all="ignore"):
+        expected = exact(*x.astype("f8")).astype("f4")
+    np.testing.assert_array_equal(
+        as_constants(name, overload, x.view("u4"))[0].view("f4"), expected
     )
 
 

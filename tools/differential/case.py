@@ -46,7 +46,7 @@ class Bench:
 
     def __init__(self, ctx: moderngl.Context) -> None:
         self.ctx = ctx
-        self.gl: Any = Raw(ctx)  # type: ignore[no-untyped-call]
+        self.gl: Any = Raw(ctx)
         self.program = cache(ctx.program)
         self._target = ctx.simple_framebuffer((SIZE, SIZE), dtype="u4")
         self.gl.PixelStorei(GL.UNPACK_ALIGNMENT, 1)

@@ -3,6 +3,8 @@
 import random
 import re
 
+import numpy as np
+
 from tools.differential.case import SHADER_HEAD, SIZE, Array, Bench, Case, differences, summary
 
 REASSOCIATION = 1e-4  # llvmpipe regroups sums and products; we keep the order that is written.
@@ -114,12 +116,11 @@ class _Writer:
         first, second = (self.statement(depth - 1, in_loop or kind == "for") for _ in range(2))
         if kind == "if":
             return f"if ({condition}) {{ {first} }} else {{ {second} }}"
-        # The selector varies: on a uniform one, the newer llvmpipe can lose single pixels.
-        selector = f"((i0.{self.code.choice('xyzw')} + int(gl_FragCoord.x)) & 3)"
         count = f"({self.leaf('I', 1)} & 3)"
         if kind == "for":
             return f"for (int n = {count}; n >= 0; n--) {{ {first} {second} }}"
-        return f"switch {selector} {{ case 0: {first} case 1: {second} break; default: f0 = f0.yzwx; }}"
+        cases = f"case 0: {first} case 1: {second} break; default: f0 = f0.yzwx;"
+        return f"switch {count} {{ {cases} }}"
 
 
 def describe(case: Case) -> str:
@@ -134,8 +135,19 @@ def draw(bench: Bench, case: Case) -> Array:
     return bench.shade(SHADER_HEAD + _PROGRAM.format(body=describe(case)), operands, uniforms)
 
 
+def second_opinion(ours: Array, newer: Array, older: Array) -> Array:
+    """The newer llvmpipe miscompiles some nested divergent loops and switches, for a few pixels.
+
+    So a pixel on which it differs from us is taken from the older one, which has to agree instead.
+    """
+    return np.where(_wrong(ours, newer)[..., None], older, newer)
+
+
+def _wrong(ours: Array, theirs: Array) -> Array:
+    floats = differences(ours[..., :3].view("f4"), theirs[..., :3].view("f4"), REASSOCIATION)
+    wrong: Array = floats.any(2) | (ours[..., 3] != theirs[..., 3])
+    return wrong
+
+
 def judge(case: Case, ours: Array, theirs: Array) -> str | None:
-    a, b = ours[..., :3].view("f4"), theirs[..., :3].view("f4")
-    return summary("floats", differences(a, b, REASSOCIATION), a, b) or summary(
-        "integers", ours[..., 3] != theirs[..., 3], ours[..., 3], theirs[..., 3]
-    )
+    return summary("pixels", _wrong(ours, theirs), ours.view("f4"), theirs.view("f4"))

@@ -37,7 +37,14 @@ def compare(
 ) -> dict[Case, str]:
     """Return how each case differs, for those that do so beyond what its family explains."""
     with ThreadPoolExecutor(1) as waiter:
-        theirs = waiter.submit(reference, _draw_all, cases)
-        results = zip(cases, _draw_all(ctx, cases), theirs.result(), strict=True)
-    verdicts = {case: FAMILIES[case.family].judge(case, *both) for case, *both in results}
-    return {case: verdict for case, verdict in verdicts.items() if verdict}
+        drawn = waiter.submit(reference, _draw_all, cases)
+        results = zip(cases, _draw_all(ctx, cases), drawn.result(), strict=True)
+    verdicts = {}
+    for case, ours, theirs in results:
+        family = FAMILIES[case.family]
+        if family.judge(case, ours, theirs) and hasattr(family, "second_opinion"):
+            with DriverProcess("old") as older:
+                theirs = family.second_opinion(ours, theirs, older(_draw_all, [case])[0])
+        if verdict := family.judge(case, ours, theirs):
+            verdicts[case] = verdict
+    return verdicts

@@ -3,16 +3,34 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from rasterpipe.jit import maths
 from rasterpipe.jit.types import F32
 from rasterpipe.jit.value import Float, const, sqrt
-from rasterpipe.shader.builtins.table import GLSL_130, componentwise
+from rasterpipe.shader.builtins.table import ALWAYS, GLSL_130, componentwise
 
-for _name in ("sin", "cos", "tan", "asin", "acos", "exp", "log", "exp2", "log2"):
-    componentwise("genType (genType)")(getattr(maths, _name))
-for _name in ("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"):
-    componentwise("genType (genType)", since=GLSL_130)(getattr(maths, _name))
+
+def _evaluate(exact: Callable[..., float], fast: Callable[..., Float], *operands: Float) -> Float:
+    """Constants get the nearest float32, as on llvmpipe, so that `4.0 * atan(1.0)` is pi.
+
+    Rounding from double precision hides the last bits, in which C libraries differ.
+    """
+    if all(operand.constant is not None for operand in operands):
+        with suppress(ValueError, OverflowError):
+            return const(exact(*[operand.constant for operand in operands]), F32)
+    return fast(*operands)
+
+
+for _names, _since in (
+    ("sin cos tan asin acos exp log exp2 log2", ALWAYS),
+    ("sinh cosh tanh asinh acosh atanh", GLSL_130),
+):
+    for _name in _names.split():
+        _function = partial(_evaluate, getattr(math, _name), getattr(maths, _name))
+        componentwise("genType (genType)", since=_since, name=_name)(_function)
 componentwise("genType (genType)")(sqrt)
 
 
@@ -28,11 +46,12 @@ def degrees(angle: Float) -> Float:
 
 @componentwise("genType (genType)", "genType (genType, genType)")
 def atan(y: Float, x: Float | None = None) -> Float:
-    return maths.atan(y) if x is None else maths.atan2(y, x)
+    if x is None:
+        return _evaluate(math.atan, maths.atan, y)
+    return _evaluate(math.atan2, maths.atan2, y, x)
 
 
-@componentwise("genType (genType, genType)")
-def pow_(x: Float, y: Float) -> Float:
+def _power(x: Float, y: Float) -> Float:
     """Shaders rely on small literal exponents being products, which allow a negative x."""
     match y.constant:
         case 0:
@@ -46,6 +65,9 @@ def pow_(x: Float, y: Float) -> Float:
         case 4:
             return x * x * (x * x)
     return maths.exp2(y) if x.constant == 2 else maths.pow(x, y)
+
+
+componentwise("genType (genType, genType)", name="pow")(partial(_evaluate, math.pow, _power))
 
 
 @componentwise("genType (genType)")
