@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from array import array
+from itertools import pairwise
 
 from rasterpipe import limits
 from rasterpipe.glsl import syntax
@@ -75,22 +76,27 @@ class ExpressionParser:
             return CompileError(token.span, f"'{token.text}' is a reserved word in {self.dialect}")
         if token.kind == STRAY:
             return CompileError(token.span, f"GLSL has no use for the character {token.text!a}")
-        for earlier in reversed(self.tokens[max(0, self.position - 8) : self.position + 1]):
-            if earlier.text in (";", "{", "}") and earlier is not token:
-                break
-            if earlier.text not in self.words.taken and (error := self.misplaced(earlier)):
-                return error
+        if error := self.misplaced_keyword():
+            return error
         found = f"'{token.text}'" if token.text else "the end of the shader"
         if token.text in self.words.taken:
             found = f"the keyword {found}"
         return CompileError(token.span, f"expected {wanted}, found {found}")
 
-    def misplaced(self, token: Token) -> CompileError | None:
-        """Explain a word that only another version knows as a keyword."""
-        if since := later_word(token.text):
-            return self.dialect.lacks(token.span, f"'{token.text}'", *since)
-        if token.text in ("buffer", "shared", "subroutine") and self.token is not token:
-            return unsupported(token.span, token.text, unsupported_feature(token.text) or "")
+    def misplaced_keyword(self) -> CompileError | None:
+        """Look just behind for a word used as a keyword, which only another version has."""
+        recent = self.tokens[max(0, self.position - 2) : self.position + 1]
+        for token, following in reversed(list(pairwise(recent))):
+            if token.text in (";", "{", "}"):
+                break
+            if token.text in self.words.taken or not (
+                following.kind == NAME or following.text == "("
+            ):
+                continue
+            if since := later_word(token.text):
+                return self.dialect.lacks(token.span, f"'{token.text}'", *since)
+            if feature := unsupported_feature(token.text):
+                return unsupported(token.span, token.text, feature)
         return None
 
     def expression(self) -> syntax.Expression:

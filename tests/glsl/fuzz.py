@@ -68,9 +68,12 @@ def trial(seed):
 
 if __name__ == "__main__":
     deadline = time.monotonic() + float(sys.argv[1])
+    faults = 0
     for seed in itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.count()):
         try:
             trial(seed)
         except Exception as error:
+            faults += 1
             print(f"seed {seed}: {error!r}")
     print(f"ran {seed + 1} trials")
+    sys.exit(1 if faults else 0)

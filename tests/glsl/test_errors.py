@@ -94,6 +94,19 @@ def test_features_arrive_with_their_version(source, older, newer):
 
 
 @pytest.mark.parametrize(
+    ("source", "version", "message"),
+    [
+        ("flat varying float x;", 120, "'flat' needs GLSL 1.30, and this shader is GLSL 1.20"),
+        ("layout(std140) uniform B { int x; };", 130, "'layout' needs GLSL 1.40 or '#extension"),
+        ("buffer B { int x; };", 330, "'buffer' belongs to storage buffers"),
+        ("float buffer = 1.0 2.0;", 330, "expected ';', found '2.0'"),
+    ],
+)
+def test_keywords_of_later_versions_are_explained(source, version, message):
+    assert compile_log(source, version).startswith(message)
+
+
+@pytest.mark.parametrize(
     ("source", "feature"),
     [
         ("double x;", "double precision"),
