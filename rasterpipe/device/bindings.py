@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from msgspec import Struct
 
-from rasterpipe.device.storage import Image, Range, Storage, address_of
+from rasterpipe.device.storage import Image, Range, Storage, address_of, stamps
 from rasterpipe.pipeline.formats import Format
-from rasterpipe.pipeline.records import ATTRIBUTE, FEEDBACK, NEED
+from rasterpipe.pipeline.records import ATTRIBUTE, DEPTH_SLOT, FEEDBACK, NEED
 from rasterpipe.pipeline.state import AttributeFormat
 from rasterpipe.pipeline.vertex import Input, attribute_size
 from rasterpipe.shader.program import Program
@@ -56,6 +56,9 @@ class Target:
         self.layout = TargetLayout(
             tuple(formats), depth, attached, width, height, layers > 1, samples
         )
+        slots = (*range(len(self.colors)), DEPTH_SLOT)
+        self.surfaces = {slot: each for slot, each in zip(slots, surfaces, strict=True) if each}
+        self.serial = next(stamps)
         self.storages = {surface.image.storage for surface in surfaces if surface}
 
 
@@ -88,7 +91,6 @@ class Vertices:
             for location, attribute in zip(program.attributes, attributes, strict=True)
         )
         self.inputs = _INPUTS.setdefault(inputs, inputs)
-        self.input_id = id(self.inputs)
         self.storages = {attribute.storage for attribute in attributes} | {indices} - {None}
         self.packed = Packed()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,11 +10,12 @@ from msgspec import Struct
 
 from rasterpipe.device import workers
 from rasterpipe.device.bindings import Surface, Target
-from rasterpipe.device.storage import address_of
+from rasterpipe.device.clears import NO_CLEAR, Clear
+from rasterpipe.device.storage import Storage, address_of
 from rasterpipe.jit.system import Pages
 from rasterpipe.pipeline import tile, work
 from rasterpipe.pipeline.binning import run_job, sort_into_bins
-from rasterpipe.pipeline.records import DEPTH_SLOT, JOB, MAX_WAVE_JOBS, SURFACE, TILE_SIZE, WAVE
+from rasterpipe.pipeline.records import JOB, MAX_WAVE_JOBS, SURFACE, TILE_SIZE, WAVE
 from rasterpipe.pipeline.replay import replay
 from rasterpipe.pipeline.surfaces import SurfaceKey, load_tile, store_tile
 from rasterpipe.pipeline.tiles import draw_tile
@@ -23,15 +25,8 @@ _MIN_BUDGET, _MAX_BUDGET = 24 * 2**20, 256 * 2**20
 _SLACK_PER_THREAD = 4 * 2**20
 _MAX_ARENA = 2**31 - 2**20  # Refs are 32 bits wide.
 _ARENA_START = WAVE.size + 4 * MAX_WAVE_JOBS + 63 & ~63
-_NO_RECT = (0, 0, -1, -1)
 
 _arena: Pages | None = None  # Shared by all contexts, under the workers' lock.
-
-
-class Clear(Struct):
-    bounds: tuple[int, int, int, int]
-    words: Sequence[int]
-    bits: Sequence[int]  # Which are set.
 
 
 class Frame(Struct):
@@ -46,30 +41,53 @@ class Frame(Struct):
     counters: Sequence[Any] = ()  # If jobs must run in order: the arrays that they add to.
 
 
-def _surface_record(target: Target, slot: int, surface: Surface, frame: Frame) -> bytes:
-    image = surface.image
-    key = SurfaceKey(image.format.size, image.samples)
-    load, store = load_tile.compile(key), store_tile.compile(key)
-    frame.held += load, store
-    bounds, values, keeps = _NO_RECT, [0] * 4, [0] * 4
-    if clear := frame.clears.get(slot):
-        bounds = clear.bounds
-        for word, (value, bits) in enumerate(zip(clear.words, clear.bits, strict=True)):
-            values[word], keeps[word] = value & bits, ~bits & 0xFFFFFFFF
-    return SURFACE.struct.pack(
-        load.address,
-        store.address,
-        image.storage.address + surface.layer * image.layer_pitch,
-        image.row_pitch,
-        image.sample_pitch,
-        image.layer_pitch,
-        tile.planes_of(slot),
-        image.width > target.width or image.height > target.height,
-        frame.slots >> slot & 1,
-        *bounds,
-        *values,
-        *keeps,
-    )
+class _Attachment:
+    """How tiles reach one surface. It is kept with the storage, until something else writes it."""
+
+    def __init__(self, target: Target, slot: int, surface: Surface) -> None:
+        image = surface.image
+        key = SurfaceKey(image.format.size, image.samples)
+        self.kernels = load_tile.compile(key), store_tile.compile(key)
+        self.start = surface.layer * image.layer_pitch
+        self.size = image.layer_pitch * target.layers
+        is_larger = image.width > target.width or image.height > target.height
+        pitches = image.row_pitch, image.sample_pitch, image.layer_pitch
+        self.layout = (*pitches, tile.planes_of(slot), is_larger)
+        self.everywhere = (0, 0, target.width - 1, target.height - 1)
+        self.blank_tiles = Storage(math.prod(_tile_counts(target)))
+        self.blank = NO_CLEAR  # The clear that those tiles hold.
+
+    def record(self, storage: Storage, drawn: int, clear: Clear) -> bytes:
+        blanks = clear.bounds == self.everywhere and not any(clear.keeps)
+        if blanks and clear != self.blank:
+            self.blank = clear
+            self.blank_tiles.array[:] = 0
+        load, store = self.kernels
+        return SURFACE.struct.pack(
+            *(load.address, store.address, storage.address + self.start, *self.layout, drawn),
+            *(self.blank_tiles.address, blanks, *clear.bounds, *clear.values, *clear.keeps),
+        )
+
+
+def _tile_counts(target: Target) -> tuple[int, int, int]:
+    return -(-target.width // TILE_SIZE), -(-target.height // TILE_SIZE), target.layers
+
+
+def _surface_records(target: Target, frame: Frame) -> tuple[list[bytes], int]:
+    """Return a SURFACE for each attachment that the frame changes, and their size in bytes."""
+    records, size = [], 0
+    for slot, surface in target.surfaces.items():
+        drawn = frame.slots >> slot & 1
+        if drawn or slot in frame.clears:
+            storage = surface.image.storage
+            known = storage.derived.setdefault(target.serial, {})
+            attachment = known.get(slot) or known.setdefault(
+                slot, _Attachment(target, slot, surface)
+            )
+            frame.held.append(attachment)
+            records.append(attachment.record(storage, drawn, frame.clears.get(slot, NO_CLEAR)))
+            size += attachment.size
+    return records, size
 
 
 def _arena_of(size: int) -> Pages:
@@ -82,15 +100,9 @@ def _arena_of(size: int) -> Pages:
 
 
 def render(target: Target, frame: Frame) -> None:
-    used = [
-        (slot, surface)
-        for slot, surface in (*enumerate(target.colors), (DEPTH_SLOT, target.depth_stencil))
-        if surface and (frame.slots >> slot & 1 or slot in frame.clears)
-    ]
-    surfaces = b"".join([_surface_record(target, slot, surface, frame) for slot, surface in used])
-    draws, jobs = b"".join(frame.draws), b"".join(frame.jobs)
-    columns, rows = -(-target.width // TILE_SIZE), -(-target.height // TILE_SIZE)
-    size = sum([surface.image.layer_pitch for _, surface in used]) * target.layers
+    used, size = _surface_records(target, frame)
+    surfaces, draws, jobs = b"".join(used), b"".join(frame.draws), b"".join(frame.jobs)
+    columns, rows, layers = _tile_counts(target)
     budget = min(max(2 * size, _MIN_BUDGET), _MAX_BUDGET)
     capacity = min(budget + _SLACK_PER_THREAD * workers.thread_count(), _MAX_ARENA)
     sort = sort_into_bins.compile().address if jobs else 0
@@ -104,13 +116,13 @@ def render(target: Target, frame: Frame) -> None:
             arena.buffer[: WAVE.size] = WAVE.struct.pack(
                 *(_ARENA_START, budget, arena.size - 64, sort, shade, address_of(draws)),
                 *(address_of(jobs) + done * JOB.size, address_of(surfaces), len(used), 0, count),
-                *(clears, target.width, target.height, columns, rows, target.layers),
+                *(clears, target.width, target.height, columns, rows, layers),
             )
             finished = _run_jobs(arena, count, frame.counters) if count else 0
             if count and not finished:  # Try the first job alone, and then with more room.
                 count, capacity = 1, 2 * arena.size if count == 1 else capacity
                 continue
-            workers.run(draw_tile.compile(), arena.address, columns * rows * target.layers)
+            workers.run(draw_tile.compile(), arena.address, columns * rows * layers)
             done, clears = done + finished, False
             count = min(len(frame.jobs) - done, MAX_WAVE_JOBS)
 

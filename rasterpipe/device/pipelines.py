@@ -204,7 +204,9 @@ class Pipeline:
         )
         return [*stages, clip.compile(clip_key), set_up.compile(setup_key)]
 
-    def variant(self, vertices: Vertices, index_size: int, restarts: bool, captures: bool) -> Variant:
+    def variant(
+        self, vertices: Vertices, index_size: int, restarts: bool, captures: bool
+    ) -> Variant:
         key = id(vertices.inputs), index_size, restarts, captures
         if key not in self.variants:
             self.variants[key] = self._compile(vertices.inputs, index_size, restarts, captures)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
-from typing import Any
+import struct
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeAlias
 
+from rasterpipe.device import clears, workers
 from rasterpipe.device import restart as restarting
-from rasterpipe.device import workers
 from rasterpipe.device.bindings import (
     Counter,
     Feedback,
@@ -17,12 +17,11 @@ from rasterpipe.device.bindings import (
     Target,
     Vertices,
 )
-from rasterpipe.device.frame import Clear, Frame, render
-from rasterpipe.device.pipelines import Pipeline, Variant, pixel_bounds
+from rasterpipe.device.clears import Clear
+from rasterpipe.device.frame import Frame, render
+from rasterpipe.device.pipelines import Pipeline
 from rasterpipe.device.storage import BYTES_HEADER, Storage, address_of, stamps
-from rasterpipe.pipeline import formats
 from rasterpipe.pipeline.assemble import primitive_count
-from rasterpipe.pipeline.formats import Format
 from rasterpipe.pipeline.records import DEPTH_SLOT, DRAW, JOB, MAX_DRAWS, QUERIES, RUN
 from rasterpipe.pipeline.state import Rect
 
@@ -32,8 +31,11 @@ _DRAW_WEIGHT = 16  # ...counting this many more for each.
 _ALL = 2**31 - 1
 _NO_TARGET = Target((), None, 0, 0)
 
-_pack_draw = DRAW.struct.pack
-_pack_texel: Callable[[Format, tuple[float, ...]], list[int]] = lru_cache(256)(formats.pack_texel)
+_BYTES_PER_DRAW = _MAX_HELD_BYTES // MAX_DRAWS + 1  # Charged to each, to bound their number.
+_pack_address = struct.Struct("Q").pack
+
+# A DRAW record, less its uniforms; its load on a job; its primitives.
+_Draw: TypeAlias = tuple[bytes, int, int]
 
 
 class Queue:
@@ -48,8 +50,7 @@ class Queue:
         self._read: list[Storage] = []
         self._claimed = False  # Whether the target's storage knows of this queue.
         self._open_job = self._open_load = self._held_bytes = 0
-        self._uniforms: bytes | None = None
-        self._variant: Variant | None = None
+        self._prepared: dict[Hashable, _Draw] = {}
 
     def set_target(self, target: Target) -> None:
         if target is not self._target:
@@ -68,7 +69,7 @@ class Queue:
         self._queries = record, samples, generated, feedback
         self._queries_address = address_of(record)
         self._is_watched = generated is not None or feedback is not None
-        self._variant = None  # So that the next draw holds on to them.
+        self._prepared.clear()
 
     # Recording
 
@@ -85,76 +86,84 @@ class Queue:
         base_vertex: int = 0,
         restart: int | None = None,
     ) -> None:
-        indices, runs = vertices.indices, b""
+        call = (
+            pipeline,
+            vertices,
+            resources,
+            first,
+            count,
+            instances,
+            index_size,
+            base_vertex,
+            restart,
+        )
+        draw = self._prepared.get(call) or self._prepare(call, *call)
+        if draw is None:
+            return
+        frame, (record, load, primitives) = self._frame, draw
+        frame.draws.append(_pack_address(id(uniforms) + BYTES_HEADER) + record)
+        frame.held.append(uniforms)
+        self._held_bytes += len(uniforms) + _BYTES_PER_DRAW
+        if self._open_load + load <= _SMALL_JOB:
+            self._open_load += load
+        else:
+            self._divide(pipeline, primitives, instances, load)
+        if self._held_bytes > _MAX_HELD_BYTES or frame.counters:
+            self.flush()
+
+    def _prepare(
+        self,
+        call: Hashable,
+        pipeline: Pipeline,
+        vertices: Vertices,
+        resources: Resources,
+        first: int,
+        count: int,
+        instances: int,
+        index_size: int,
+        base_vertex: int,
+        restart: int | None,
+    ) -> _Draw | None:
+        """Compile and bind what a draw needs. Until storage moves, a like call can skip this."""
+        indices, runs, start = vertices.indices, b"", 0
         if not index_size:
             primitives, base_vertex = primitive_count(pipeline.topology, count), first
         elif indices is None or first >= indices.size:
-            return
+            return None
         else:
-            if indices.writers:
-                indices.readable()
-            if first + count * index_size > indices.size:
-                count = (indices.size - first) // index_size
-            index = 2**32 if restart is None else restart
+            indices.readable()
+            count, start = min(count, (indices.size - first) // index_size), indices.address + first
             runs, primitives = restarting.runs(
-                indices, first, count, index_size, index, pipeline.topology
+                indices, first, count, index_size, restart, pipeline.topology
             )
         if primitives <= 0 or instances <= 0:
-            return
-        in_order = self._is_watched and self._watch(pipeline, primitives * instances)
-        if not (pipeline.rasterizes or in_order):
-            return
-        key = (
-            vertices.input_id << 5
-            | index_size << 2
-            | (runs != b"") << 1
-            | (self._feedback is not None)
-        )
-        variant = pipeline.variants.get(key)
-        if variant is None:
-            variant = pipeline.compile(vertices.inputs, index_size, bool(runs), bool(key & 1))
-            pipeline.variants[key] = variant
+            return None
+        counters = self._watch(pipeline, primitives * instances) if self._is_watched else ()
+        if not (pipeline.rasterizes or counters):
+            return None
+        variant = pipeline.variant(vertices, index_size, runs != b"", self._feedback is not None)
         table = resources.packed.get(variant.needs)
         if table is None or table.stamp != self._stamp:
             table = self._bind_resources(resources, variant.needs)
         if vertices.packed.stamp != self._stamp:
             self._bind(vertices.packed, vertices.storages, lambda held: vertices.pack())
+        self._claim()
         frame = self._frame
-        if variant is not self._variant:
-            self._use(pipeline, variant)
-        if uniforms is not self._uniforms:
-            self._uniforms = uniforms
-            self._held_bytes += len(uniforms)
-            frame.held.append(uniforms)
-        if runs:
-            frame.held.append(runs)
-        frame.draws.append(
-            _pack_draw(
-                variant.address,
-                variant.assemble,
-                vertices.packed.address,
-                table.address,
-                id(uniforms) + BYTES_HEADER,
-                self._queries_address,
-                indices.address + first if index_size and indices else 0,
-                id(runs) + BYTES_HEADER,
-                len(runs) // RUN.size,
-                base_vertex & 0xFFFFFFFF,
-                count,
-                primitives,
-                instances,
-            )
+        frame.held += variant, runs, self._queries
+        frame.slots |= pipeline.slots
+        frame.arrays, frame.counters = max(frame.arrays, variant.arrays), counters
+        record = DRAW.struct.pack(
+            *(0, variant.address, variant.assemble, vertices.packed.address, table.address),
+            *(self._queries_address, start, address_of(runs), len(runs) // RUN.size),
+            *(base_vertex & 0xFFFFFFFF, count, primitives, instances),
         )
-        load = primitives * instances * pipeline.weight + _DRAW_WEIGHT
-        if self._open_load + load <= _SMALL_JOB:
-            self._open_load += load
-        else:
-            self._divide(pipeline, primitives, instances, load)
-        if in_order or len(frame.draws) == MAX_DRAWS or self._held_bytes > _MAX_HELD_BYTES:
-            self.flush()
+        draw = record[8:], primitives * instances * pipeline.weight + _DRAW_WEIGHT, primitives
+        if table.stamp == self._stamp and not self._is_watched:
+            self._prepared[call] = draw
+        return draw
 
-    def _watch(self, pipeline: Pipeline, primitives: int) -> bool:
-        """Prepare a draw whose primitives are counted or captured; return if it runs in order."""
+    def _watch(self, pipeline: Pipeline, primitives: int) -> Sequence[Any]:
+        """Get ready for primitives to be counted or captured; return what the jobs will add to."""
         generated, feedback = self._generated, self._feedback
         counters: list[Any] = [generated.cell] if generated and pipeline.program.geometry else []
         if generated and not counters:
@@ -165,16 +174,7 @@ class Queue:
             self.flush()
             if feedback:
                 feedback.prepare()
-            self._frame.counters = counters
-        return bool(counters)
-
-    def _use(self, pipeline: Pipeline, variant: Variant) -> None:
-        self._claim()
-        frame, self._variant = self._frame, variant
-        frame.held += variant, self._queries
-        frame.slots |= pipeline.slots
-        if variant.arrays > frame.arrays:
-            frame.arrays = variant.arrays
+        return counters
 
     def _divide(self, pipeline: Pipeline, primitives: int, instances: int, load: int) -> None:
         """End the open job before the last draw; then open a new one, or cut that draw up."""
@@ -202,8 +202,12 @@ class Queue:
 
     def _claim(self) -> None:
         if not self._claimed:
+            serial = self._target.serial
             for storage in self._target.storages:
+                storage.readable()
+                own = storage.derived.get(serial, {})  # Our writes keep this true.
                 storage.writable()
+                storage.derived[serial] = own
                 storage.writers.append(self)
             self._claimed = True
 
@@ -231,9 +235,7 @@ class Queue:
         storages = resources.storages(needs)
         looped = self._target.storages.intersection(storages)
         if looped:
-            counters = self._frame.counters
             self.flush()
-            self._frame.counters = counters
         self._bind(table, storages, lambda held: resources.pack(needs, held))
         for storage in looped:  # The draw reads the target as it is now, and writes to a copy.
             storage.rename()
@@ -241,6 +243,7 @@ class Queue:
 
     def renamed(self, size: int) -> None:
         self._stamp = next(stamps)
+        self._prepared.clear()
         self._held_bytes += size
 
     # Clears
@@ -248,53 +251,27 @@ class Queue:
     def clear_color(
         self, slot: int, values: Sequence[float], mask: str, rect: Rect | None, srgb: bool
     ) -> None:
-        surface = self._target.colors[slot] if slot < len(self._target.colors) else None
-        if surface is not None:
-            format = surface.image.format if srgb else surface.image.format.linear()
-            bits = formats.channel_bits(format, mask)
-            self._clear(slot, format, _pack_texel(format, tuple(values)), bits, rect)
+        layout = self._target.layout
+        if slot < len(layout.colors) and layout.colors[slot]:
+            self._clear(slot, clears.of_color(layout, slot, values, mask, rect, srgb))
 
     def clear_depth_stencil(
         self, depth: float | None, stencil: int | None, stencil_mask: int, rect: Rect | None
     ) -> None:
-        if self._target.depth_stencil is None:
-            return
-        format = self._target.depth_stencil.image.format
-        words, bits = [0] * format.words, [0] * format.words
-        aspects = self._target.layout.aspects
-        if depth is not None and "d" in aspects:
-            words = list(_pack_texel(format, (min(max(0.0, depth), 1.0), 0, 0, 0)))
-            bits = list(formats.channel_bits(format, "d"))
-        if stencil is not None and "s" in aspects and (channel := format.channel("s")):
-            words[channel.word] |= (stencil & 255) << channel.shift
-            bits[channel.word] |= (stencil_mask & 255) << channel.shift
-        self._clear(DEPTH_SLOT, format, words, bits, rect)
+        layout = self._target.layout
+        if layout.depth_stencil:
+            self._clear(DEPTH_SLOT, clears.of_depth(layout, depth, stencil, stencil_mask, rect))
 
-    def _clear(
-        self,
-        slot: int,
-        format: Format,
-        words: Sequence[int],
-        bits: Sequence[int],
-        rect: Rect | None,
-    ) -> None:
-        bounds = pixel_bounds(self._target.layout, rect)
-        if not any(bits) or bounds[2] < 0:
+    def _clear(self, slot: int, clear: Clear | None) -> None:
+        if clear is None:
             return
         earlier = self._frame.clears.get(slot)
-        if self._frame.slots >> slot & 1 or earlier and earlier.bounds != bounds:
+        if self._frame.slots >> slot & 1 or (earlier and earlier.bounds != clear.bounds):
             self.flush()
         elif earlier:
-            words = [
-                new & b | old & ~b for new, old, b in zip(words, earlier.words, bits, strict=True)
-            ]
-            bits = list(map(int.__or__, bits, earlier.bits))
-        # Padding is cleared too, so that a whole clear need not read the image.
-        padded = [
-            own | ~used & 0xFFFFFFFF for own, used in zip(bits, _used_bits(format), strict=True)
-        ]
+            clear = clear.after(earlier)
         self._claim()
-        self._frame.clears[slot] = Clear(bounds, words, padded)
+        self._frame.clears[slot] = clear
 
     # Running
 
@@ -323,8 +300,3 @@ class Queue:
         self.discard()
         self._target = _NO_TARGET
         self.set_queries(None, None, None)
-
-
-@lru_cache
-def _used_bits(format: Format) -> tuple[int, ...]:
-    return formats.channel_bits(format, format.names)

@@ -12,7 +12,7 @@ _REMEMBERED = 4096  # Ranges, for each buffer.
 
 
 def runs(
-    indices: Storage, offset: int, count: int, size: int, restart: int, topology: Topology
+    indices: Storage, offset: int, count: int, size: int, restart: int | None, topology: Topology
 ) -> tuple[bytes, int]:
     """Return the RUN records, which are none if no index restarts, and the number of primitives."""
     key = (offset, count, size, restart, topology)
@@ -20,7 +20,7 @@ def runs(
     if found is not None:
         return found
     found = b"", primitive_count(topology, count)
-    if restart < 1 << 8 * size:
+    if restart is not None and restart < 1 << 8 * size:
         numbers = np.frombuffer(indices.array, f"u{size}", count, offset)
         cuts = np.flatnonzero(numbers == restart)
         if len(cuts):

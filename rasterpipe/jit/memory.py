@@ -62,7 +62,7 @@ def scalars(value: Value) -> list[Value]:
     place = stack(value.lanes * size)
     stored = _effect(record("store", VOID, (place, value), "volatile", value.lanes), weak=True)
     return [
-        _effect(record("load", value.type, (place + i * size,), "volatile", 1), True, [stored])
+        _effect(record("load", value.type, (place + i * size,), lanes=1), True, [stored])
         for i in range(value.lanes)
     ]
 

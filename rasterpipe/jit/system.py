@@ -13,7 +13,7 @@ from rasterpipe.jit.value import Int, Pointer, const
 
 SEMAPHORE_BYTES = 32
 
-_CLOCK_MONOTONIC = 1  # The clock of `time.monotonic_ns`.
+_CLOCK_MONOTONIC_COARSE = 6  # The clock of `time.monotonic_ns`, a tick behind and far quicker.
 _MXCSR_DEFAULT = 0x1F80  # All exceptions masked, round to nearest, denormals kept.
 
 _libc = ctypes.CDLL(None)
@@ -70,7 +70,7 @@ def nap(microseconds: int) -> None:
 
 def nanoseconds() -> Int:
     time = stack(16)
-    call("clock_gettime", I32, _CLOCK_MONOTONIC, time)
+    call("clock_gettime", I32, _CLOCK_MONOTONIC_COARSE, time)
     return load(time, I64) * 10**9 + load(time + 8, I64)
 
 

@@ -48,11 +48,11 @@ PIPELINE = Layout(
 )
 
 DRAW = Layout(
+    uniforms=PTR,
     pipeline=PTR,
     assemble=PTR,
     attributes=PTR,  # An ATTRIBUTE for each that the program reads.
     resources=PTR,  # A NEED for each that the kernels listed.
-    uniforms=PTR,
     queries=PTR,
     indices=PTR,
     runs=PTR,  # RUN records, if restart indices cut the draw up.
@@ -93,6 +93,9 @@ SURFACE = Layout(
     planes=I32,  # Where the tile's copy lies in scratch.
     is_larger=I32,  # Than the target.
     drawn=I32,  # Whether any draw uses it; if none does, only a clear brings it in.
+    # A byte for each tile: whether the image holds the last whole clear there, and nothing else.
+    blank_tiles=PTR,
+    blanks=I32,  # Whether this clear is a whole one, so that it can skip those tiles.
     clear_rect=(I32, 4),  # Lowest x and y, then highest; empty for no clear.
     clear_value=(U32, 4),
     clear_keep=(U32, 4),  # The bits that the clear leaves.

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from rasterpipe.jit.flow import Var, leave, loop, span, when
 from rasterpipe.jit.kernel import kernel
 from rasterpipe.jit.layout import Record
-from rasterpipe.jit.memory import call, load
-from rasterpipe.jit.types import I32, PTR, U32, VOID
+from rasterpipe.jit.memory import call, load, store
+from rasterpipe.jit.types import I32, PTR, U8, U32, VOID
 from rasterpipe.jit.value import FALSE, Int, Mask, Pointer, minimum
 from rasterpipe.pipeline import tile
 from rasterpipe.pipeline.raster import forget_deepest
@@ -25,11 +25,16 @@ def _bins(wave: Record, index: Int) -> Iterator[tuple[Int, Int]]:
         yield load(start, I32), load(start + 4, I32)
 
 
-def _surfaces(wave: Record, scratch: Pointer, drawn: Mask) -> Iterator[Record]:
+def _surfaces(
+    wave: Record, scratch: Pointer, index: Int, drawn: Mask
+) -> Iterator[tuple[Record, Mask]]:
+    """Loop over the attachments that change in this tile, with whether each ends up blank."""
     for number in span(0, wave.surface_count):
         surface = SURFACE.at(wave.surfaces + number * SURFACE.size)
-        with when(drawn & (surface.drawn != 0) | is_cleared(scratch, surface)):
-            yield surface
+        used, blanks = drawn & (surface.drawn != 0), surface.blanks != 0
+        blank_already = blanks & (load(surface.blank_tiles + index, U8) != 0)
+        with when(used | is_cleared(scratch, surface) & ~blank_already):
+            yield surface, blanks & ~used
 
 
 def _draw_bin(wave: Record, scratch: Pointer, start: Int, end: Int) -> None:
@@ -65,7 +70,7 @@ def draw_tile(key: None, arena: Pointer, index: Int, worker: Pointer) -> None:
     drawn = Var(FALSE)
     for start, end in _bins(wave, index):
         drawn.value |= start != end
-    for surface in _surfaces(wave, scratch, drawn.value):
+    for surface, _ in _surfaces(wave, scratch, index, drawn.value):
         call(surface.load, VOID, scratch, surface.pointer, layer)
     with when(drawn.value):
         forget_deepest(scratch)
@@ -75,5 +80,6 @@ def draw_tile(key: None, arena: Pointer, index: Int, worker: Pointer) -> None:
                 with when(cancelled(worker), rare=True):
                     leave()
         call(wave.replay, VOID, scratch)
-    for surface in _surfaces(wave, scratch, drawn.value):
+    for surface, blank in _surfaces(wave, scratch, index, drawn.value):
         call(surface.store, VOID, scratch, surface.pointer, layer)
+        store(surface.blank_tiles + index, blank.to(U8))

@@ -60,7 +60,7 @@ def test_a_mixed_frame_is_llvmpipes(ctx, reference, samples):
         mixed_frame(ctx, samples),
         reference(mixed_frame, samples),
     )
-    assert_alike(ours, theirs, levels=1, outliers=6)
+    assert_alike(ours, theirs, levels=1)
     assert our_counts == pytest.approx(their_counts, rel=1e-3)
 
 
@@ -71,7 +71,7 @@ def test_a_mixed_frame_is_llvmpipes(ctx, reference, samples):
         [(frame, "_MAX_BUDGET", 20000), (frame, "_SLACK_PER_THREAD", 0), (frame, "_arena", None)],
         [(frame, "MAX_WAVE_JOBS", 3)],
         [(queue, "_SMALL_JOB", 50)],
-        [(queue, "MAX_DRAWS", 7)],
+        [(queue, "_MAX_HELD_BYTES", 30000)],
     ],
     ids=["waves", "arena grows", "few jobs", "small jobs", "short queue"],
 )
