@@ -10,7 +10,7 @@ import threading
 import time
 
 from rasterpipe import settings
-from rasterpipe.jit import system
+from rasterpipe.jit import compiler, system
 from rasterpipe.jit.compiler import Code
 from rasterpipe.jit.flow import Var, loop, span, when
 from rasterpipe.jit.kernel import kernel
@@ -132,8 +132,8 @@ class _Pool:
     def __init__(self) -> None:
         self.threads = settings.threads()
         self.timeout = settings.timeout()
-        self.lead = lead.function(keep_gil=True)
         self.poll = poll.compile()
+        self.lead = lead.function(keep_gil=True)
         self.started = 1
         self.running = False
         self.memory: dict[str, list[Pages]] = {}
@@ -149,6 +149,7 @@ class _Pool:
 
     def start(self) -> None:
         code = serve.compile()
+        compiler.finish()
         system.keep_forever(code, self)
         for start in self.starts[self.started :]:
             self.started += 1
@@ -197,6 +198,7 @@ def run(code: Code, argument: int, count: int) -> None:
     """Call `code(argument, index, worker)` for each index below `count`, on all threads."""
     with LOCK:
         pool = _idle_pool()
+        compiler.finish()
         if count > 1 and pool.started < pool.threads:
             pool.start()
         if pool.timeout is not None:

@@ -19,7 +19,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
-from rasterpipe.jit import compiler, host
+from rasterpipe.jit import compiler, host, system
 
 Function: TypeAlias = Callable[..., int | None]
 # Called as (error, index, receiver, *arguments). It returns the call's result, or else
@@ -254,6 +254,7 @@ running:
 @cache
 def _wrapper() -> int:
     code = compiler.build("bridge", _wrapper_source)
+    compiler.finish()
     # Clients call in even while the interpreter tears its modules down.
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(code))
     return code.address
@@ -336,9 +337,7 @@ class Thunks:
         self._pages = mmap.mmap(-1, len(image), flags=mmap.MAP_PRIVATE)
         self._pages.write(image)
         self._start = ctypes.addressof(ctypes.c_char.from_buffer(self._pages))
-        span = ctypes.c_void_p(self._start), ctypes.c_size_t(len(image))
-        if ctypes.pythonapi.mprotect(*span, mmap.PROT_READ | mmap.PROT_EXEC):
-            raise OSError("the system does not let this process run code that it has generated")
+        system.make_executable(self._start, len(image))
 
     def address(self, index: int) -> int:
         return self._start + _FIRST_THUNK + index * self._interface.thunk_size

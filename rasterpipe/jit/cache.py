@@ -16,7 +16,7 @@ import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rasterpipe import settings
 
@@ -31,11 +31,15 @@ _DIGEST_SIZE = hashlib.sha256().digest_size
 def _source_digest() -> bytes:
     """Cover every source file that shapes an entry, so that no version reads another's."""
     digest = hashlib.sha256(sys.implementation.cache_tag.encode())
-    package = Path(__file__).parent.parent
-    digest.update((package / "limits.py").read_bytes())
+    package = os.path.dirname(os.path.dirname(__file__))
+    paths = [f"{package}/limits.py"]
     for layer in ("jit", "shader", "glsl", "pipeline", "device"):
-        for path in sorted((package / layer).rglob("*.py")):
-            digest.update(path.read_bytes())
+        for folder, inner, names in os.walk(f"{package}/{layer}"):
+            inner[:] = [name for name in inner if name != "__pycache__"]
+            paths += [f"{folder}/{name}" for name in names if name.endswith(".py")]
+    for path in sorted(paths):
+        with open(path, "rb", buffering=0) as file:
+            digest.update(file.read())
     return digest.digest()
 
 
@@ -49,28 +53,43 @@ def _trusted(folder: Path) -> bool:
     return status.st_uid == os.geteuid() and not status.st_mode & 0o022
 
 
+class Entry:
+    """The place in the cache for one identity."""
+
+    def __init__(self, identity: str) -> None:
+        self._folder = settings.cache_dir()
+        key = hashlib.sha256(_source_digest() + identity.encode(errors="surrogatepass"))
+        self._key = key.digest()
+        self._path = self._folder / (key.hexdigest()[:40] + _SUFFIX)
+
+    def _checksum(self, payload: bytes) -> bytes:
+        return hashlib.sha256(self._key + payload).digest()
+
+    def load(self) -> Any:
+        """Return what any process stored here, or None."""
+        if _trusted(self._folder):
+            with contextlib.suppress(OSError):
+                entry = self._path.read_bytes()
+                if entry[:_DIGEST_SIZE] == self._checksum(entry[_DIGEST_SIZE:]):
+                    return pickle.loads(entry[_DIGEST_SIZE:])
+        return None
+
+    def store(self, value: object) -> None:
+        if _trusted(self._folder):
+            payload = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+            _write(self._path, self._checksum(payload) + payload)
+            if self._key[0] == 0:  # One write in 256 pays for looking at the whole folder.
+                trim(self._folder, MAX_BYTES)
+
+
 def remember(identity: str, make: Callable[[], T]) -> T:
     """Return what `make` gave for this identity before, in any process, or else call it."""
-    folder = settings.cache_dir()
-    if not _trusted(folder):
-        return make()
-    key = hashlib.sha256(_source_digest() + identity.encode(errors="surrogatepass"))
-    path = folder / (key.hexdigest()[:40] + _SUFFIX)
-
-    def checksum(payload: bytes) -> bytes:
-        return hashlib.sha256(key.digest() + payload).digest()
-
-    with contextlib.suppress(OSError):
-        entry = path.read_bytes()
-        if entry[:_DIGEST_SIZE] == checksum(entry[_DIGEST_SIZE:]):
-            found: T = pickle.loads(entry[_DIGEST_SIZE:])
-            return found
-    made = make()
-    payload = pickle.dumps(made, pickle.HIGHEST_PROTOCOL)
-    _write(path, checksum(payload) + payload)
-    if key.digest()[0] == 0:  # One write in 256 pays for looking at the whole folder.
-        trim(folder, MAX_BYTES)
-    return made
+    entry = Entry(identity)
+    found: tuple[T] | None = entry.load()
+    if found is None:
+        found = (make(),)
+        entry.store(found)
+    return found[0]
 
 
 def _write(path: Path, entry: bytes) -> None:

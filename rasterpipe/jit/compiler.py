@@ -1,31 +1,47 @@
-"""From LLVM text to callable machine code."""
+"""From LLVM text to callable machine code.
+
+`build` returns at once, and the code is generated in the background. Its address can go into
+records straight away, but nothing may call it until `finish` has returned.
+"""
 
 from __future__ import annotations
 
+import itertools
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import llvmlite.binding as llvm
 from msgspec import Struct, field
 
 from rasterpipe import settings
-from rasterpipe.jit import host
-from rasterpipe.jit.cache import remember
+from rasterpipe.jit import codegen, host
+from rasterpipe.jit.cache import Entry
+from rasterpipe.jit.stubs import Stub
 
-# Held while LLVM works for us, and across a fork: a child could never take LLVM's own lock.
-LOCK = threading.RLock()
+_MAX_UNFINISHED = 64  # Each holds an LLVM module.
+_UNITS_PER_JIT = 32  # A JIT is slow to make, but gives some memory back only when it goes.
+
+LOCK = threading.RLock()  # Held while we use LLVM, and across a fork.
+
+compiled: Counter[str] = Counter()  # How many units this process has compiled, by first export.
+_unfinished: dict[Code, tuple[codegen.Job, Entry | None]] = {}
+_serials = itertools.count()
+
+
+def _before_fork() -> None:
+    LOCK.acquire()
+    codegen.pause()
+
+
 os.register_at_fork(
-    before=LOCK.acquire,
+    before=_before_fork,
     after_in_parent=LOCK.release,
     after_in_child=LOCK._at_fork_reinit,  # type: ignore[attr-defined]
 )
-
-compiled: Counter[str] = Counter()  # How many units this process has compiled, by first export.
 
 
 class Source(Struct):
@@ -35,80 +51,72 @@ class Source(Struct):
     level: int = 2  # How hard the code generator tries, from 0 to 3.
 
 
-class Code:
-    """Linked machine code. It has a JIT of its own, so its memory goes when it does."""
+@lru_cache(1)
+def _jit(generation: int) -> Any:
+    return llvm.create_lljit_compiler(codegen.new_machine(host.host_target(), 2))
 
-    def __init__(self, image: bytes, exports: Sequence[str], notes: dict[str, Any]) -> None:
+
+class Code:
+    """A function in machine code, whose memory goes when this does."""
+
+    def __init__(self, name: str, notes: dict[str, Any], image: bytes | None = None) -> None:
+        self.name, self.notes = name, notes
+        if image is None:
+            self._stub = Stub()
+            self.address = self._stub.address
+        else:
+            self._link(image)
+
+    def complete(self, image: bytes) -> None:
+        self._link(image)
+        self._stub.point_at(self.address)
+
+    def _link(self, image: bytes) -> None:
         builder = llvm.JITLibraryBuilder().add_object_img(image).add_current_process()
-        for name in exports:
-            builder.export_symbol(name)
-        with LOCK:
-            self._jit = llvm.create_lljit_compiler(_machine(host.host_target(), 2))
-            self._library = builder.link(self._jit, "kernel")
-        self.addresses: dict[str, int] = {name: self._library[name] for name in exports}
-        self.address = self.addresses[exports[0]]
-        self.notes = notes
+        serial = next(_serials)
+        jit = _jit(serial // _UNITS_PER_JIT)
+        self._library = builder.export_symbol(self.name).link(jit, f"kernel{serial}")
+        self._jit = jit
+        self.address = self._library[self.name]
         if settings.perf_map():
             sections = llvm.ObjectFileRef.from_data(image).sections()
             size = sum(section.size() for section in sections if section.is_text())
             with open(f"/tmp/perf-{os.getpid()}.map", "a") as file:  # Where `perf` looks.
-                file.write(f"{self.address:x} {size:x} {exports[0]}\n")
+                file.write(f"{self.address:x} {size:x} {self.name}\n")
 
     def __del__(self) -> None:
         self._library = None  # It must go before the JIT that holds it.
 
 
-@cache
-def _machine(target: host.Target, level: int) -> Any:
-    if target.triple == llvm.get_process_triple():
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        llvm.initialize_native_asmparser()
-    else:
-        llvm.initialize_all_targets()
-        llvm.initialize_all_asmprinters()
-    return llvm.Target.from_triple(target.triple).create_target_machine(
-        cpu=target.cpu, features=target.features, opt=level, reloc="pic", codemodel="small"
-    )
-
-
-@contextmanager
-def _scheduling_for_latency(target: host.Target) -> Iterator[None]:
-    """Have LLVM interleave a value's registers; by default, on x86, it finishes one at a time.
-
-    The option is global, so it is put back for other users of llvmlite. LLVM exits on one that
-    it does not know, so it is set only for the versions known to have it.
-    """
-    applies = target.is_x86 and llvm.llvm_version_info[0] in (20, 21, 22)
-    try:
-        if applies:
-            llvm.set_option("rasterpipe", "-misched-prera-direction=topdown")
-        yield
-    finally:
-        if applies:
-            llvm.set_option("rasterpipe", "-misched-prera-direction=bottomup")
-
-
-def _generate(source: Source, target: host.Target, method: str) -> Any:
-    with LOCK, _scheduling_for_latency(target), llvm.create_context() as context:
-        machine = _machine(target, source.level)
-        header = f'target triple = "{target.triple}"\ntarget datalayout = "{machine.target_data}"\n'
-        with llvm.parse_assembly(header + source.text, context) as module:
-            module.verify()
-            return getattr(machine, method)(module)
-
-
 def assembly(source: Source, target: host.Target) -> str:
-    return str(_generate(source, target, "emit_assembly"))
+    with LOCK:
+        finish()
+        return codegen.Job(source.text, target, source.level, as_text=True).result().decode()
 
 
 def build(identity: str | None, write: Callable[[], Source]) -> Code:
-    """Compile what `write` returns for this CPU, or load what the same identity gave before."""
+    """Start compiling what `write` returns, or load what the same identity gave before."""
     target = host.host_target()
+    entry = None if identity is None else Entry(f"{target} {identity}")
+    if entry and (found := entry.load()):
+        with LOCK:
+            return Code(*found)
+    source = write()
+    with LOCK:
+        finish(_MAX_UNFINISHED)
+        code = Code(source.exports[0], source.notes)
+        _unfinished[code] = codegen.Job(source.text, target, source.level), entry
+        compiled[code.name] += 1
+        return code
 
-    def compile() -> tuple[bytes, Sequence[str], dict[str, Any]]:
-        source = write()
-        compiled[source.exports[0]] += 1
-        return _generate(source, target, "emit_object"), source.exports, source.notes
 
-    return Code(*(compile() if identity is None else remember(f"{target} {identity}", compile)))
+def finish(leaving: int = 0) -> None:
+    """Wait until all code can be called, other than the latest `leaving` units."""
+    while len(_unfinished) > leaving:
+        with LOCK:
+            for code, (job, entry) in list(_unfinished.items())[:1]:
+                image = job.result()
+                code.complete(image)
+                _unfinished.pop(code, None)
+                if entry:
+                    entry.store((code.name, code.notes, image))

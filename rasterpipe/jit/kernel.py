@@ -77,6 +77,7 @@ class Kernel:
         prototype = ctypes.PYFUNCTYPE if keep_gil else ctypes.CFUNCTYPE
         types = [_C_TYPES[type] for type in (self.result, *self.parameters)]
         code = self.compile(key)
+        compiler.finish()
         function = prototype(*types)(code.address)
         function.code = code  # type: ignore[attr-defined]
         return function

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import mmap
 import os
@@ -22,13 +23,22 @@ _libc = ctypes.CDLL(None)
 class Pages:
     """Zeroed memory that costs nothing until it is touched, and that a forked child copies."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, huge: bool = False) -> None:
         try:
             self.buffer = mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
         except OSError as error:
             raise MemoryError(f"cannot reserve {size >> 20} MiB") from error
+        if huge:  # Fewer faults and TLB misses, for memory that is filled from the start on.
+            with contextlib.suppress(OSError):  # A kernel may be built without them.
+                self.buffer.madvise(mmap.MADV_HUGEPAGE)
         self.size = size
         self.address = ctypes.addressof(ctypes.c_char.from_buffer(self.buffer))
+
+
+def make_executable(address: int, size: int) -> None:
+    span = ctypes.c_void_p(address), ctypes.c_size_t(size)
+    if _libc.mprotect(*span, mmap.PROT_READ | mmap.PROT_EXEC):
+        raise OSError("the system does not let this process run code that it has generated")
 
 
 def start_thread(function: int, argument: int) -> None:

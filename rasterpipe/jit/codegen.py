@@ -1,0 +1,181 @@
+"""LLVM's code generator, run on background threads so that kernels compile side by side.
+
+llvmlite takes one lock around every call, because its users may share a context. Here each module
+has a context of its own, and each thread a target machine, so the one slow call goes without it.
+That call is all that the threads do: they would queue for the GIL after any other.
+"""
+
+from __future__ import annotations
+
+import atexit
+import ctypes
+import os
+import threading
+from collections import deque
+from functools import cache
+from typing import Any
+
+import llvmlite.binding as llvm
+from llvmlite.binding import ffi
+
+from rasterpipe import settings
+from rasterpipe.jit.host import Target
+
+_MAX_THREADS = 8  # One thread traces, and cannot keep more than these busy.
+
+_queue: deque[Job] = deque()
+_threads: set[threading.Thread] = set()  # They end when the queue is empty.
+_paused = False
+_handover = threading.Lock()  # Guards these three.
+_idle_machines: dict[tuple[Target, int], list[Any]] = {}
+_open_jobs: set[Job] = set()
+
+
+def new_machine(target: Target, level: int) -> Any:
+    return _architecture(target.triple).create_target_machine(
+        cpu=target.cpu, features=target.features, opt=level, reloc="pic", codemodel="small"
+    )
+
+
+@cache
+def _architecture(triple: str) -> Any:
+    if triple == llvm.get_process_triple():
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        llvm.initialize_native_asmparser()
+    else:
+        llvm.initialize_all_targets()
+        llvm.initialize_all_asmprinters()
+    return llvm.Target.from_triple(triple)
+
+
+@cache
+def _header(target: Target) -> str:
+    layout = new_machine(target, 0).target_data
+    return f'target triple = "{target.triple}"\ntarget datalayout = "{layout}"\n'
+
+
+def _schedule(direction: str, target: Target) -> None:
+    """Top down, LLVM interleaves a value's registers; by default, on x86, it takes one at a time.
+
+    The option is global, so it is put back for other users of llvmlite. LLVM exits on one that
+    it does not know, so it is set only for the versions known to have it.
+    """
+    if target.is_x86 and llvm.llvm_version_info[0] in (20, 21, 22):
+        llvm.set_option("rasterpipe", f"-misched-prera-direction={direction}")
+
+
+class Job:
+    """A module on its way to an object file or to assembly. Use jobs under the compiler's lock."""
+
+    def __init__(self, text: str, target: Target, level: int, as_text: bool = False) -> None:
+        self._target, self._level, self._as_text = target, level, as_text
+        self._context = llvm.create_context()
+        self._module = llvm.parse_assembly(_header(target) + text, self._context)
+        self._module.verify()
+        self.done = threading.Event()
+        self._outcome: bytes | Exception = b""
+        if not _open_jobs:
+            _schedule("topdown", target)
+        with _handover:
+            _queue.append(self)
+            _open_jobs.add(self)
+        _staff()
+
+    def run(self) -> None:
+        try:
+            machines = _idle_machines.setdefault((self._target, self._level), [])
+            with _handover:
+                machine = machines.pop() if machines else None
+            machine = machine or new_machine(self._target, self._level)
+            self._outcome = _emit(machine, self._module, self._as_text)
+            machines.append(machine)
+        except Exception as error:
+            self._outcome = error
+        finally:
+            self.done.set()
+
+    def result(self) -> bytes:
+        """Wait, in a way that Ctrl-C can interrupt."""
+        _staff()
+        if not self.done.is_set():  # In a forked child, the event's own lock may be taken.
+            self.done.wait()
+        if self in _open_jobs:
+            _open_jobs.remove(self)
+            self._module.close()
+            self._context.close()
+            if not _open_jobs:
+                _schedule("bottomup", self._target)
+        if isinstance(self._outcome, Exception):
+            raise self._outcome
+        return self._outcome
+
+
+@cache
+def _quick(name: str) -> Any:
+    """Return a function of llvmlite's library that takes no lock and keeps the GIL."""
+    function = getattr(ffi.lib, name)
+    prototype = ctypes.PYFUNCTYPE(function.restype, *function.argtypes)
+    return prototype(ctypes.cast(function._cfn, ctypes.c_void_p).value)
+
+
+def _emit(machine: Any, module: Any, as_text: bool) -> bytes:
+    message = ctypes.c_char_p()
+    unlocked = ffi.lib.LLVMPY_TargetMachineEmitToMemory._cfn
+    buffer = unlocked(machine, module, not as_text, ctypes.byref(message))
+    if not buffer:
+        raise RuntimeError(f"LLVM cannot generate code: {message.value!r}")
+    start, size = _quick("LLVMPY_GetBufferStart")(buffer), _quick("LLVMPY_GetBufferSize")(buffer)
+    contents = ctypes.string_at(start, size)
+    _quick("LLVMPY_DisposeMemoryBuffer")(buffer)
+    return contents
+
+
+@cache
+def _thread_limit() -> int:
+    return min(settings.threads(), _MAX_THREADS)
+
+
+def _staff() -> None:
+    """Start a thread if jobs are waiting and a core is free."""
+    global _paused
+    _paused = False
+    if _queue and len(_threads) < _thread_limit():
+        try:
+            threading.Thread(target=_serve, name="rasterpipe compiler", daemon=True).start()
+        except RuntimeError:  # The interpreter is shutting down, or may have no more threads.
+            _serve()
+
+
+def _serve() -> None:
+    me = threading.current_thread()
+    while True:
+        with _handover:
+            if _paused or not _queue:
+                _threads.discard(me)
+                return
+            _threads.add(me)
+            job = _queue.popleft()
+        job.run()
+
+
+@atexit.register
+def pause() -> None:
+    """Begin no job until one is needed, and let those under way end.
+
+    LLVM cannot be stopped half way, and would crash if a fork or an exit took its state from it.
+    """
+    global _paused
+    with _handover:
+        _paused = True
+        begun = _open_jobs.difference(_queue)
+    for job in begun:
+        job.done.wait()
+
+
+def _forget_threads() -> None:
+    _handover._at_fork_reinit()  # type: ignore[attr-defined]
+    _threads.clear()
+
+
+os.register_at_fork(after_in_child=_forget_threads)
