@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 
     import moderngl
 
+    from rasterpipe.device.counters import Counters
     from rasterpipe.images import Pixels
 
-__all__ = ["InputError", "create_context", "render"]
+__all__ = ["InputError", "counters", "create_context", "render"]
 
 
 def create_context() -> moderngl.Context:
@@ -24,6 +25,13 @@ def create_context() -> moderngl.Context:
     from rasterpipe import gl
 
     return gl.create_context()
+
+
+def counters() -> Counters:
+    """Return this process's time per stage, lanes filled and kernels compiled, so far."""
+    from rasterpipe.device import counters
+
+    return counters.read()
 
 
 def render(

@@ -95,7 +95,7 @@ def _arena_of(size: int) -> Pages:
     if size > _MAX_ARENA:
         raise MemoryError("a small group of primitives needs more than 2 GiB to rasterize")
     if _arena is None or _arena.size < size:
-        _arena = Pages(size)
+        _arena = Pages(size, huge=True)
     return _arena
 
 

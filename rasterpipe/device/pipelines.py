@@ -219,6 +219,9 @@ class Pipeline:
         row, fragment_inputs = self._row(captures)
         distances = state.clip_planes & (1 << self.last_stage.clip_distances) - 1
         volume = ClipVolume(state.zero_to_one_depth, state.depth_clamp, distances)
+        raster, fragment = self._tile_keys(fragment_inputs)
+        if self.rasterizes and fragment is not None:
+            shade_fragments.compile(fragment)  # It takes longest, so the others compile meanwhile.
         shaders = self._shader_stages(inputs, row, volume if self.rasterizes else None)
         stages, fields = list(shaders.values()), self._data()
         if captures:
@@ -227,7 +230,6 @@ class Pipeline:
         held: list[Any] = []
         if self.rasterizes:
             stages += self._setup_stages(row, volume)
-            raster, fragment = self._tile_keys(fragment_inputs)
             held.append(rasterize.compile(raster))
             fields["raster"] = held[0].address
             if fragment is not None:

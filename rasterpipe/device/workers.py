@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import threading
 import time
+from collections import defaultdict
 
 from rasterpipe import settings
 from rasterpipe.jit import compiler, system
@@ -159,6 +160,7 @@ class _Pool:
 # Whoever holds this owns the workers and their memory. A fork waits for it.
 LOCK = threading.RLock()
 _pool: _Pool | None = None
+seconds: defaultdict[str, float] = defaultdict(float)  # Spent in `run`, by kernel.
 
 
 def _forget_threads() -> None:
@@ -194,6 +196,13 @@ def thread_count() -> int:
     return _pool.threads if _pool else settings.threads()
 
 
+def total(field: str) -> int:
+    """Return the sum of a counter of WORKER."""
+    with LOCK:
+        pool = _pool
+        return sum(WORKER.read(pool.pages.buffer, field, at) for at in pool.starts) if pool else 0
+
+
 def run(code: Code, argument: int, count: int) -> None:
     """Call `code(argument, index, worker)` for each index below `count`, on all threads."""
     with LOCK:
@@ -204,10 +213,12 @@ def run(code: Code, argument: int, count: int) -> None:
         if pool.timeout is not None:
             deadline = time.monotonic_ns() + int(pool.timeout * 1e9)
             _POOL.write(pool.pages.buffer, "deadline", deadline)
+        start = time.perf_counter()
         try:
             pool.running = True
             outcome = pool.lead(pool.caller, code.address, argument, count)
         finally:
             pool.running = False
+            seconds[code.name] += time.perf_counter() - start
     if outcome == _TIMED_OUT:
         raise TimeoutError(f"rendering took more than RASTERPIPE_TIMEOUT, {pool.timeout:g} s")

@@ -5,11 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rasterpipe.jit.graph import Cycle, Exit, Fork, Region, Trace
+from rasterpipe.jit.host import Target
 from rasterpipe.jit.instructions import Instructions
 from rasterpipe.jit.types import BOOL, VOID, Type
 from rasterpipe.jit.value import Value
 
 _RARE = ', !prof !{!"branch_weights", i32 1, i32 2000}'
+_LANE_BY_LANE = ("gather", "load_column", "store_column")
+_MOST_SINGLE_LANES = 1024  # Accesses spelled out in a kernel: a third quicker than a call.
+# LLVM takes more than linear time over a block, so one ends after this many machine instructions.
+_LONGEST_BLOCK = 1000
+
+
+def _attributes(target: Target) -> str:
+    bits = target.bits
+    return f'nounwind "prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}"'
+
+
+def parameter(type: Type, position: int, lanes: int = 1) -> Value:
+    value = Value("parameter", type, (), lanes, None)
+    value.key = value.name = f"%p{position}"
+    return value
 
 
 class _Function(Instructions):
@@ -17,11 +33,58 @@ class _Function(Instructions):
         super().__init__(trace.target, name)
         # For each open cycle: the label after it, and the edges that have arrived there so far.
         self.arrivals: dict[Cycle, tuple[str, list[list[str]]]] = {}
+        self.block_length = 0
+        self.single_lanes = 0
+        self.routines: set[str] = set()
 
     def start(self, label: str) -> None:
         self.label = label
         self.lines.append(f"{label}:")
         self.converted.clear()
+        self.block_length = 0
+
+    def define(self, value: Value) -> None:
+        lanes = value.args[1].lanes if value.op in _LANE_BY_LANE else 0
+        self.single_lanes += lanes * (lanes > 1)
+        if lanes > self.target.lanes and self.single_lanes > _MOST_SINGLE_LANES:
+            self.call_routine(value)
+        else:
+            super().define(value)
+        self.block_length += -(-value.lanes // self.target.lanes)
+        if self.block_length > _LONGEST_BLOCK:
+            self.split()
+
+    def split(self) -> None:
+        """Go on in a new block. Its address is taken, or LLVM would join the two again."""
+        label, name = self.fresh(), self.function_name
+        self.lines.append(f"br label %{label}")
+        self.start(label)
+        self.declarations.add(
+            f"@{name}.{label} = private constant ptr blockaddress(@{name}, %{label})"
+        )
+
+    def call_routine(self, value: Value) -> None:
+        """Do what takes instructions for every lane in a function that all its uses share."""
+        name = "@" + ".".join(
+            [value.op, *(f"{v.type.llvm}x{v.lanes}" for v in (value, *value.args))]
+        )
+        result = "void" if value.type is VOID else self.type_of(value)
+        if name not in self.routines:
+            self.routines.add(name)
+            parameters = tuple(
+                parameter(arg.type, n, arg.lanes) for n, arg in enumerate(value.args)
+            )
+            alike = Value(value.op, value.type, parameters, value.lanes, value.detail)
+            inner = Instructions(self.target, name)
+            inner.define(alike)
+            signature = f"{result} {name}({', '.join(map(inner.typed, parameters))})"
+            returned = "void" if value.type is VOID else f"{result} {alike.name}"
+            head = f"define internal fastcc {signature} {_attributes(self.target)} {{"
+            self.declarations.add("\n".join([head, *inner.lines, f"ret {returned}", "}"]))
+        call = f"call fastcc {result} {name}({', '.join(map(self.typed, value.args))})"
+        if value.type is VOID:
+            self.lines.append(call)
+        value.name = "void" if value.type is VOID else self.emit(call)
 
     def region(self, region: Region) -> None:
         known = self.known
@@ -114,9 +177,7 @@ def function_text(
     function = _Function(trace, name)
     function.region(trace.body)
     signature = ", ".join(f"{value.type.llvm} {value.name}" for value in parameters)
-    bits = trace.target.bits
-    attributes = f'nounwind "prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}"'
     returns = "void" if result is VOID else result.llvm
-    lines = [f"define {returns} @{name}({signature}) {attributes} {{", "entry:"]
+    lines = [f"define {returns} @{name}({signature}) {_attributes(trace.target)} {{", "entry:"]
     lines += [*function.frame, *function.lines, "unreachable", "}"]
     return "\n".join(lines), function.declarations

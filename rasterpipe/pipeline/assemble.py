@@ -130,7 +130,9 @@ def assemble(key: AssembleKey, scratch: Pointer) -> Int:
     worthwhile = (
         minimum(count + (count >> 2) + 32, count * 6) if key.index_size else count * corners
     )
-    with when(spread < worthwhile.view(U32)) as dense:
+    is_dense = spread < worthwhile.view(U32)
+    state.scattered = (~is_dense).to(I32)
+    with when(is_dense) as dense:
         state.vertices = vertices = spread.view(I32) + 1
         for slot in span(0, vertices, lanes):
             offset = minimum(slot + lane_index(lanes), vertices - 1)
@@ -155,10 +157,11 @@ def _share_vertices(work: Work, corners: int) -> None:
         for index in span(0, count):
             number = work.list.load(corner, index)
             entry = work.scratch + job.RECENT_SLOTS + (number & (job.VERTEX_CACHE - 1)) * 4
-            guess = minimum(load(entry, U32), used.value.view(U32)).view(I32)
+            guess = minimum(load(entry, U32), job.MAX_VERTICES).view(I32)
+            new = ((guess >= used.value) | (load(ids + guess * 4, I32) != number)).to(I32)
+            slot = guess + (used.value - guess) * new  # LLVM would make a select a branch.
             store(ids + used.value * 4, number)
-            slot = select(load(ids + guess * 4, I32) == number, guess, used.value)
-            used.value += (slot == used.value).to(I32)
+            used.value += new
             store(entry, slot)
             work.list.store(corner, index, slot)
     work.state.vertices = used.value

@@ -11,7 +11,7 @@ from rasterpipe.jit.memory import atomic, call, load, load_shared, store
 from rasterpipe.jit.types import I32, I64, PTR
 from rasterpipe.jit.value import Int, Pointer, const, minimum, select
 from rasterpipe.pipeline import work as job
-from rasterpipe.pipeline.edges import SUBPIXELS, Outline
+from rasterpipe.pipeline.edges import SUBPIXELS, Outline, best_gain
 from rasterpipe.pipeline.records import DRAW, JOB, PIPELINE, PRIMITIVE, TILE_SIZE, WAVE
 from rasterpipe.pipeline.work import PLACED, Work, stage
 from rasterpipe.pipeline.worker import WORKER
@@ -33,7 +33,10 @@ def _tiles_touched(work: Work, placed: Record) -> Iterator[Int]:
             x = (first % columns * TILE_SIZE - 1) * SUBPIXELS
             y = ((first // columns % wave.rows + row) * TILE_SIZE - 1) * SUBPIXELS
             for edge in outline.edges():  # With a pixel to spare on each side, for samples.
-                best = edge.exact(x, y) + edge.best_gain(TILE_SIZE + 1).to(I64) * SUBPIXELS
+                best = (
+                    edge.exact(x, y)
+                    + best_gain(edge.per_x, edge.per_y, TILE_SIZE + 1).to(I64) * SUBPIXELS
+                )
                 step = edge.per_x.to(I64) * (TILE_SIZE * SUBPIXELS)
                 with when(step != 0):
                     tiles = minimum(abs(best) // abs(step), across.to(I64) + 1).to(I32)

@@ -62,9 +62,10 @@ class Edge(Struct):
             value += per_x * x + per_y * y
         return floor(clamp(value / SUBPIXELS, -_FAR, _FAR)).to(I32)
 
-    def best_gain(self, size: int) -> Int:
-        """Return the most that `in_pixels` grows from the low corner of a square of pixels."""
-        return (maximum(self.per_x, 0) + maximum(self.per_y, 0)) * size
+
+def best_gain(per_x: Int, per_y: Int, steps: int) -> Int:
+    """Return the most that an edge function grows, up to `steps` pixels to the right and up."""
+    return (maximum(per_x, 0) + maximum(per_y, 0)) * steps
 
 
 class Outline:

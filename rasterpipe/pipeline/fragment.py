@@ -41,7 +41,7 @@ from rasterpipe.pipeline.rows import built_in
 from rasterpipe.pipeline.shader_host import ShaderHost
 from rasterpipe.pipeline.tile import TILE, QuadPixels
 from rasterpipe.shader import ir
-from rasterpipe.shader.analysis import Flow
+from rasterpipe.shader.analysis import Flow, code_size
 from rasterpipe.shader.lower import Lowering, Outputs
 from rasterpipe.shader.program import Shader
 from rasterpipe.shader.types import locations
@@ -92,6 +92,9 @@ def _as_number(value: Value) -> Value:
 
 def _register_count(module: ir.Module) -> int:
     """More registers for each value hide more latency, but each is as much code again."""
+    size = code_size(module)
+    if size > 2000:  # So much code outgrows the instruction cache, and compiling it takes long.
+        return 2 if size < 20_000 else 1
     cost = Flow().cost(module.main.body)
     return 2 if cost < 60 else 4
 

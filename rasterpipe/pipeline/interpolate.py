@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -11,10 +11,11 @@ from rasterpipe.jit.flow import span
 from rasterpipe.jit.graph import target
 from rasterpipe.jit.lanes import in_quads, join, vector
 from rasterpipe.jit.layout import Record
-from rasterpipe.jit.memory import load, store, table
+from rasterpipe.jit.memory import load, prefetch, store, table
 from rasterpipe.jit.types import F32, I32, U32, Type
 from rasterpipe.jit.value import Float, Int, Mask, Operand, Pointer, Value, broadcast, const, select
 from rasterpipe.pipeline import tile
+from rasterpipe.pipeline.assemble import CORNERS
 from rasterpipe.pipeline.planes import Basis, Plane
 from rasterpipe.pipeline.records import PRIMITIVE
 from rasterpipe.pipeline.rows import Row
@@ -65,9 +66,18 @@ def make_planes(key: InputKey, scratch: Pointer, count: Int) -> None:
     """For each primitive, store three rows of slots: steps in x, steps in y, and origins."""
     modes = [varying.interpolation for varying in key.slots()]
     arena, pitch = TILE.at(scratch).arena, 4 * len(modes)
-    for index in span(0, count):
-        primitive = PRIMITIVE.at(arena + load(scratch + tile.SHADED_PRIMITIVES + index * 4, U32))
-        rows = [arena + ref for ref in primitive.items("vertices")]
+
+    def primitives() -> Iterator[tuple[Int, Record, list[Pointer]]]:
+        for index in span(0, count.view(U32)):
+            record = PRIMITIVE.at(arena + load(scratch + index * 4 + tile.SHADED_PRIMITIVES, U32))
+            refs = record.items("vertices")[: CORNERS[key.shape]]
+            yield index, record, [arena + ref.view(U32) for ref in refs]
+
+    for _, _, rows in primitives():  # A short loop has many cache misses under way at once.
+        for row in rows:
+            for offset in (*range(0, pitch, 64), pitch - 4):
+                prefetch(row + offset)
+    for index, primitive, rows in primitives():
         xs, ys, qs = ([load(row + 4 * slot, F32) for row in rows] for slot in (_X, _Y, _Q))
         basis = Basis(key.shape, len(set(key.positions)) > 1, xs, ys)
         start = scratch + tile.PLANES + index * (3 * pitch)

@@ -12,7 +12,7 @@ from functools import reduce
 from msgspec import Struct
 
 from rasterpipe.jit import lanes as across
-from rasterpipe.jit.flow import Var, span, when
+from rasterpipe.jit.flow import Var, set_bits, span, when
 from rasterpipe.jit.graph import target
 from rasterpipe.jit.kernel import kernel
 from rasterpipe.jit.lanes import all_lanes, join, lane_index, to_bits, vector
@@ -34,7 +34,7 @@ from rasterpipe.jit.value import (
 )
 from rasterpipe.pipeline import depth, tile
 from rasterpipe.pipeline.depth import DepthKey
-from rasterpipe.pipeline.edges import SUBPIXELS, Outline, sample_offsets
+from rasterpipe.pipeline.edges import SUBPIXELS, Outline, best_gain, sample_offsets
 from rasterpipe.pipeline.planes import Plane
 from rasterpipe.pipeline.records import DEPTH_SLOT, DRAW, PIPELINE, QUERIES, TILE_SIZE
 from rasterpipe.pipeline.samples import Positions
@@ -84,8 +84,13 @@ def count_samples(draw: Record, passed: Int) -> None:
 
 
 def forget_deepest(scratch: Pointer) -> None:
-    for block in span(0, tile.BLOCKS, 16):
+    for block in span(0, tile.BLOCKS + 16, 16):
         store(scratch + tile.DEEPEST + block * 4, const(2**31 - 1, I32, 16))
+
+
+def _window_of_deepest(scratch: Pointer, column: Int, row: Int) -> Int:
+    start = scratch + tile.DEEPEST + (row * 16 + column) * 4
+    return join([load(start + up * 64, I32, 4) for up in range(4)])
 
 
 def _measure_deepest(key: RasterKey, scratch: Pointer) -> None:
@@ -96,6 +101,9 @@ def _measure_deepest(key: RasterKey, scratch: Pointer) -> None:
         words = [load(start + s * tile.SAMPLE_PITCH, U32, 16) for s in range(len(key.positions))]
         deepest = reduce(maximum, [depth.stored_depth(key.depth, word) for word in words])
         store(scratch + tile.DEEPEST + block * 4, across.reduce(maximum, deepest))
+    for window in span(0, 16):
+        deepest = _window_of_deepest(scratch, window << 2 & 12, window & 12)
+        store(scratch + tile.DEEPEST + (tile.BLOCKS + window) * 4, across.reduce(maximum, deepest))
 
 
 class _Primitive(Struct):
@@ -121,9 +129,14 @@ class _Primitive(Struct):
         terms = zip(starts, self.steps_x, self.steps_y, strict=False)
         return reduce(Value.__or__, [start + (a * x + b * y) for start, a, b in terms])
 
-    def may_touch(self, column: Int, row: Int) -> Mask:
-        in_box = (self.box[2] - column) | (self.box[3] - row)
-        return self.edges(self.best, column * 4, row * 4) | in_box >= 0
+    def may_touch(self, column: Int, row: Int, size: int = 1) -> Mask:
+        """Return whether it may cover any of the squares of `size` blocks that start there."""
+        best, in_box = self.best, (self.box[2] - column) | (self.box[3] - row)
+        if size > 1:
+            gains = zip(best, self.steps_x, self.steps_y, strict=True)
+            best = [start + best_gain(a, b, 4 * size - 4) for start, a, b in gains]
+            in_box |= (column + size - 1 - self.box[0]) | (row + size - 1 - self.box[1])
+        return self.edges(best, column * 4, row * 4) | in_box >= 0
 
 
 class _Rasterizer:
@@ -151,7 +164,7 @@ class _Rasterizer:
             [edge.in_pixels(x, y) for edge in edges] for x, y in sample_offsets(self.key.positions)
         ]
         best = [
-            reduce(maximum, values) + edge.best_gain(3)
+            reduce(maximum, values) + best_gain(edge.per_x, edge.per_y, 3)
             for edge, *values in zip(edges, *at_samples, strict=True)
         ]
         return _Primitive(
@@ -199,30 +212,41 @@ class _Rasterizer:
             self.list_blocks(word, word >> 16)
 
     def list_large(self, index: Int) -> None:
+        """Test one window at the primitive's corner, or else those of the tile that it may show in."""
         primitive = self.fetch(index)
         left, bottom, right, top = primitive.box
-        for row in span(bottom, top + 1, 4):
-            for column in span(left, right + 1, 4):
-                shows = primitive.may_touch(column + vector(_WINDOW_X), row + vector(_WINDOW_Y))
-                if self.key.skips_hidden:
-                    shows &= self.may_be_nearer(primitive, column, row)
-                bits, first = to_bits(shows), index << 8 | row * 16 + column
-                self.list_blocks(first, bits & 255)
-                self.list_blocks(first + 32, bits >> 8)
+        windows, first_column, first_row = Var(1), Var(left), Var(bottom)
+        with when(maximum(right - left, top - bottom) >= 4):
+            first_column.value = first_row.value = zero = const(0, I32)
+            deepest = load(self.scratch + tile.DEEPEST + tile.BLOCKS * 4, I32, 16)
+            windows.value = self.may_show(primitive, zero, zero, 4, deepest).view(I32)
+        for window in set_bits(windows.value):
+            column, row = first_column.value + (window << 2 & 12), first_row.value + (window & 12)
+            deepest = _window_of_deepest(self.scratch, column, row)
+            bits = self.may_show(primitive, column, row, 1, deepest)
+            first = index << 8 | (row * 16 + column) & 255
+            self.list_blocks(first, bits & 255)
+            self.list_blocks(first + 32, bits >> 8)
 
-    def may_be_nearer(self, primitive: _Primitive, left: Int, bottom: Int) -> Mask:
-        """Rounding keeps a plane monotonic, so a block's nearest corner bounds it exactly."""
-        assert self.key.depth is not None
-        plane, corner = Plane(*primitive.depth), []
-        axes = zip((plane.per_x, plane.per_y), (left, bottom), (_WINDOW_X, _WINDOW_Y), strict=True)
-        for axis, (slope, first, steps) in enumerate(axes):
-            offsets = [position[axis] - 0.5 for position in self.key.positions]
-            inward = select(slope < 0.0, 3 + max(offsets), min(offsets))
-            start = (self.origin[axis] + first * 4).to(F32) + inward
-            corner.append(start + vector([4 * step for step in steps], F32))
-        nearest = depth.quantize(self.key.depth.depth, self.pipeline, plane.at(*corner))
-        start = self.scratch + tile.DEEPEST + (bottom * 16 + left) * 4
-        return nearest <= join([load(start + row * 64, I32, 4) for row in range(4)])
+    def may_show(
+        self, primitive: _Primitive, column: Int, row: Int, size: int, deepest: Int
+    ) -> Int:
+        """Return a bit for each of 4x4 squares of `size` blocks, unless it is missed or hidden."""
+        rightward, up = ([size * step for step in steps] for steps in (_WINDOW_X, _WINDOW_Y))
+        shows = primitive.may_touch(column + vector(rightward), row + vector(up), size)
+        if self.key.depth and self.key.skips_hidden:
+            # Rounding keeps a plane monotonic, so a square's nearest corner bounds it exactly.
+            plane, corner = Plane(*primitive.depth), []
+            axes = zip((plane.per_x, plane.per_y), (column, row), (rightward, up), strict=True)
+            for axis, (slope, first, steps) in enumerate(axes):
+                offsets = [position[axis] - 0.5 for position in self.key.positions]
+                inward = select(slope < 0.0, 4 * size - 1 + max(offsets), min(offsets))
+                start = (self.origin[axis] + first * 4).to(F32) + inward
+                corner.append(start + vector([4 * step for step in steps], F32))
+            shows &= (
+                depth.quantize(self.key.depth.depth, self.pipeline, plane.at(*corner)) <= deepest
+            )
+        return to_bits(shows)
 
     def test_block(self, index: Int, number: Int, is_cut: Mask) -> list[Int]:
         """Return the mask words of the samples that are covered and pass."""

@@ -15,7 +15,7 @@ from rasterpipe.jit.value import Int, Pointer, Value, broadcast, const, count_on
 from rasterpipe.pipeline import tile
 from rasterpipe.pipeline.records import DRAW, PIPELINE, WAVE
 from rasterpipe.pipeline.tile import ENTRY, TILE
-from rasterpipe.pipeline.worker import cancelled
+from rasterpipe.pipeline.worker import WORKER, cancelled
 
 _QUAD_COLUMNS = (tile.QUAD_OFFSETS, tile.QUAD_MASKS, tile.QUAD_PRIMITIVES)
 _WIDEST_BATCH = 16
@@ -54,6 +54,7 @@ class _Packer:
     def __init__(self, scratch: Pointer, samples: int) -> None:
         self.scratch, self.samples = scratch, samples
         self.quads, self.primitives, self.last = Var(0), Var(0), Var(-1)
+        self.fragments = Var(0, U32)
 
     def append(self, columns: Sequence[Value]) -> None:
         """Write past the last quad, without counting what is written."""
@@ -87,6 +88,9 @@ class _Packer:
         self.last.value = ref
         latest = self.primitives.value - 1
         store(self.scratch + tile.SHADED_PRIMITIVES + latest * 4, ref)
+        any_sample = reduce(Value.__or__, words)
+        pixels = (any_sample | any_sample >> 16) & 0xFFFF if self.samples > 1 else any_sample
+        self.fragments.value += count_ones(pixels)
         present = to_bits(_quad_masks(words, vector([0, 4, 8, 12], U32)) != 0)
         shifts = load(table(_PRESENT, U32) + present * 16, U32, 4)
         offsets = block.view(U32) * tile.BLOCK_BYTES + shifts * (tile.QUAD_BYTES // 4)
@@ -124,5 +128,8 @@ def replay(samples: int, scratch: Pointer) -> None:
             packer.pad(batch)
             counts = packer.primitives.value, packer.quads.value
             call(pipeline.shade, VOID, scratch, draw.pointer, *counts)
+            worker = WORKER.at(state.worker)
+            worker.lanes += packer.quads.value.to(I64) * 4
+            worker.fragments += packer.fragments.value.to(I64)
             calls.exit_if(cancelled(state.worker))
     state.log_end = 0

@@ -27,6 +27,7 @@ BLOCK_BYTES, QUAD_BYTES = 64, 16
 LANE_X = [lane & 1 | lane >> 1 & 2 for lane in range(16)]
 LANE_Y = [lane >> 1 & 1 | lane >> 2 & 2 for lane in range(16)]
 
+MAX_JOINED = 1024  # Primitives taken from the bins at a time.
 RASTER_BATCH = 64  # Primitives in one call.
 LOG_LIMIT = 8192  # Entries after which the log is replayed.
 MAX_QUADS = 512  # In one call of a fragment kernel...
@@ -47,7 +48,9 @@ ENTRY = Layout(primitive=I32, tag=I32, mask=(U32, 4))
 COVERS = 1 << 8
 
 _AREAS = Areas(128)
-DEEPEST = _AREAS.take(4 * (BLOCKS + 64))  # For each block, a depth that no sample is beyond.
+# For each block, and then for each 4x4 blocks, a depth that no sample there is beyond.
+DEEPEST = _AREAS.take(4 * (BLOCKS + 64))
+JOINED = _AREAS.take(4 * (MAX_JOINED + 64))
 PREPARED = _AREAS.take(4 * RASTER_BATCH * 64)
 CANDIDATES = _AREAS.take(2 * RASTER_BATCH * BLOCKS)
 COVERED = _AREAS.take(16 * BLOCKS)

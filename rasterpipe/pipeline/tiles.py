@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rasterpipe.jit.flow import Var, leave, loop, span, when
 from rasterpipe.jit.kernel import kernel
 from rasterpipe.jit.layout import Record
-from rasterpipe.jit.memory import call, load, store
+from rasterpipe.jit.memory import call, load, prefetch, store
 from rasterpipe.jit.types import I32, PTR, U8, U32, VOID
 from rasterpipe.jit.value import FALSE, Int, Mask, Pointer, minimum
 from rasterpipe.pipeline import tile
@@ -18,11 +18,33 @@ from rasterpipe.pipeline.tile import TILE
 from rasterpipe.pipeline.worker import WORKER, cancelled
 
 
-def _bins(wave: Record, index: Int) -> Iterator[tuple[Int, Int]]:
-    """Loop over the jobs, with the refs of the start and the end of this tile's list in each."""
-    for job in span(0, wave.finished):
-        start = wave.pointer + wave.item("bins", job) + index * 4
-        yield load(start, I32), load(start + 4, I32)
+_FETCH_AHEAD = 24  # Primitives.
+
+
+class _Bins:
+    """This tile's list in each job. They are short, so they are joined up before being drawn."""
+
+    def __init__(self, wave: Record, scratch: Pointer, index: Int) -> None:
+        self.wave, self.index, self.joined = wave, index, scratch + tile.JOINED
+        self.job, self.position, self.end = Var(0), Var(0), Var(0)
+
+    def join(self) -> Int:
+        """Copy as many further refs as fit; return how many bytes they take."""
+        wave, size = self.wave, Var(0)
+        with loop() as filling:
+            with when(self.position.value == self.end.value):
+                filling.exit_if(self.job.value == wave.finished)
+                table = wave.pointer + wave.item("bins", self.job.value) + self.index * 4
+                self.position.value, self.end.value = load(table, I32), load(table + 4, I32)
+                self.job.value += 1
+            part = minimum(self.end.value - self.position.value, 4 * tile.MAX_JOINED - size.value)
+            for offset in span(0, part, 64):
+                refs = load(wave.pointer + self.position.value + offset, I32, 16)
+                store(self.joined + size.value + offset, refs)
+            self.position.value += part
+            size.value += part
+            filling.exit_if(size.value == 4 * tile.MAX_JOINED)
+        return size.value
 
 
 def _surfaces(
@@ -37,24 +59,26 @@ def _surfaces(
             yield surface, blanks & ~used
 
 
-def _draw_bin(wave: Record, scratch: Pointer, start: Int, end: Int) -> None:
-    arena, state, position = wave.pointer, TILE.at(scratch), Var(start)
+def _draw_joined(wave: Record, scratch: Pointer, end: Int) -> None:
+    arena, state, position = wave.pointer, TILE.at(scratch), Var(0)
+    refs = scratch + tile.JOINED
 
     def draw_at(place: Int) -> Int:
-        return PRIMITIVE.at(arena + load(arena + place, U32)).draw
+        prefetch(arena + load(refs + place + 4 * _FETCH_AHEAD, U32))
+        return PRIMITIVE.at(arena + load(refs + place, U32)).draw
 
     with loop() as runs:
         runs.exit_if(position.value >= end)
         first, number = position.value, draw_at(position.value)
         limit = minimum(end, first + 4 * tile.RASTER_BATCH)
-        with loop() as same_draw:  # This also starts fetching the records.
+        with loop() as same_draw:
             position.value += 4
             same_draw.exit_if(position.value >= limit)
             same_draw.exit_if(draw_at(position.value) != number)
         draw = DRAW.at(wave.draws + number * DRAW.size)
         pipeline = PIPELINE.at(draw.pipeline)
         tag, count = number << 16 | pipeline.covers * tile.COVERS, position.value - first >> 2
-        call(pipeline.raster, VOID, scratch, draw.pointer, tag, arena + first, count)
+        call(pipeline.raster, VOID, scratch, draw.pointer, tag, refs + first, count)
         full = state.log_end > tile.LOG_LIMIT * tile.entry_size(1)
         with when(full | (pipeline.immediate != 0) & (state.log_end > 0)):
             call(wave.replay, VOID, scratch)
@@ -67,18 +91,20 @@ def draw_tile(key: None, arena: Pointer, index: Int, worker: Pointer) -> None:
     layer = index // columns // rows
     state.worker, state.arena, state.log_end, state.unseen = worker, arena, 0, 0
     state.x, state.y = index % columns * TILE_SIZE, index // columns % rows * TILE_SIZE
-    drawn = Var(FALSE)
-    for start, end in _bins(wave, index):
-        drawn.value |= start != end
-    for surface, _ in _surfaces(wave, scratch, index, drawn.value):
-        call(surface.load, VOID, scratch, surface.pointer, layer)
+    bins = _Bins(wave, scratch, index)
+    drawn, started = Var(FALSE), Var(FALSE)
+    with loop() as drawing:
+        size = bins.join()
+        with when(~started.value):
+            started.value, drawn.value = True, size > 0
+            for surface, _ in _surfaces(wave, scratch, index, drawn.value):
+                call(surface.load, VOID, scratch, surface.pointer, layer)
+            forget_deepest(scratch)
+        drawing.exit_if(size == 0)
+        _draw_joined(wave, scratch, size)
+        with when(cancelled(worker), rare=True):
+            leave()
     with when(drawn.value):
-        forget_deepest(scratch)
-        for start, end in _bins(wave, index):
-            with when(start != end):
-                _draw_bin(wave, scratch, start, end)
-                with when(cancelled(worker), rare=True):
-                    leave()
         call(wave.replay, VOID, scratch)
     for surface, blank in _surfaces(wave, scratch, index, drawn.value):
         call(surface.store, VOID, scratch, surface.pointer, layer)

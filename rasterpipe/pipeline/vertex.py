@@ -5,11 +5,11 @@ from __future__ import annotations
 from msgspec import Struct
 
 from rasterpipe.jit import types
-from rasterpipe.jit.flow import Var, span
+from rasterpipe.jit.flow import Var, span, when
 from rasterpipe.jit.graph import target
 from rasterpipe.jit.lanes import lane_index, reduce, shuffle
 from rasterpipe.jit.layout import Record
-from rasterpipe.jit.memory import load, load_rows, scalars
+from rasterpipe.jit.memory import load, load_rows, prefetch, scalars
 from rasterpipe.jit.types import F32, F64, I32, U32
 from rasterpipe.jit.value import Int, Pointer, Value, broadcast, const, select
 from rasterpipe.pipeline import formats
@@ -24,6 +24,8 @@ from rasterpipe.shader.cells import LANE_TYPES
 from rasterpipe.shader.lower import Lowering
 from rasterpipe.shader.program import Shader
 from rasterpipe.shader.types import locations
+
+_FETCH_AHEAD = 32  # Vertices.
 
 
 class Input(Struct, frozen=True):
@@ -73,6 +75,20 @@ def fetch(format: AttributeFormat, attribute: Record, index: Int) -> list[Value]
     return components if format.read_as == "integer" else [value.to(F32) for value in components]
 
 
+def _attribute(work: Work, position: int) -> Record:
+    return ATTRIBUTE.at(work.draw.attributes + position * ATTRIBUTE.size, fixed=True)
+
+
+def _fetch_ahead(key: VertexKey, work: Work, first: Int, count: int) -> None:
+    """The processor cannot guess scattered vertices. A prefetch of a wild address is harmless."""
+    for slot in span(first, first + count):
+        number = load(work.scratch + job.VERTEX_IDS + slot * 4, U32)
+        for position, input in enumerate(key.inputs):
+            if not input.per_instance:
+                attribute = _attribute(work, position)
+                prefetch(attribute.data + number * attribute.stride)
+
+
 @stage
 def shade_vertices(key: VertexKey, scratch: Pointer) -> Int:
     work, lanes = Work(scratch), target().lanes
@@ -83,6 +99,8 @@ def shade_vertices(key: VertexKey, scratch: Pointer) -> Int:
     module, outside = key.shader.module(), Var(0)
     for slot in span(0, count, lanes):
         real = slot + lane_index(lanes) < count
+        with when(state.scattered != 0):
+            _fetch_ahead(key, work, slot + _FETCH_AHEAD, lanes)
 
         def numbers(area: int, slot: Int = slot, real: Value = real) -> Int:
             """Idle lanes repeat a real vertex, so that they run no loop that it does not."""
@@ -92,7 +110,7 @@ def shade_vertices(key: VertexKey, scratch: Pointer) -> Int:
         built_ins = {"VertexID": numbers(job.VERTEX_IDS), "InstanceID": numbers(job.INSTANCE_IDS)}
         fetched = {}
         for position, input in enumerate(key.inputs):
-            attribute = ATTRIBUTE.at(work.draw.attributes + position * ATTRIBUTE.size, fixed=True)
+            attribute = _attribute(work, position)
             index = built_ins["VertexID"]
             if input.per_instance:
                 index = built_ins["InstanceID"] // attribute.divisor

@@ -38,6 +38,7 @@ _STATE = Layout(
     instances=I32,
     count=I32,  # Primitives in the list.
     vertices=I32,
+    scattered=I32,  # Whether they are from all over their buffers, rather than a range.
     rows=I32,
     outside=I32,  # The clip planes that any vertex is beyond.
     free=I32,  # The rest of the piece of arena that small allocations come from.

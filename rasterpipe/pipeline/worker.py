@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rasterpipe.jit.layout import Layout
 from rasterpipe.jit.memory import call
-from rasterpipe.jit.types import I32, PTR
+from rasterpipe.jit.types import I32, I64, PTR
 from rasterpipe.jit.value import Mask, Pointer
 
 WORKER = Layout(
@@ -13,6 +13,8 @@ WORKER = Layout(
     is_caller=I32,
     scratch=PTR,  # For the pipeline's own use.
     arrays=PTR,  # For the local arrays of shaders.
+    lanes=I64,  # How many it has shaded fragments in...
+    fragments=I64,  # ...and how many of those held a pixel to draw.
 )
 
 

@@ -4,6 +4,7 @@ import moderngl
 import numpy as np
 import pytest
 
+import rasterpipe
 from rasterpipe.device import frame, queue
 from tests.gl.stage import assert_alike
 
@@ -101,3 +102,53 @@ def test_a_draw_that_samples_its_own_target_sees_it_as_it_was(ctx):
     array.render()
     array.render()
     assert target.read(components=4) == np.roll(start, (-140, -140), (0, 1)).tobytes()
+
+
+def opaque_layers(ctx, layers, cells, size=256):
+    """Draw grids of triangles over the whole target, each nearer than the last."""
+    target = ctx.simple_framebuffer((size, size))
+    target.use()
+    target.clear()
+    ctx.enable(moderngl.DEPTH_TEST)
+    cell = np.stack(np.meshgrid(range(cells), range(cells)), -1).reshape(-1, 1, 2)
+    xy = (cell + np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)])).reshape(-1, 2)
+    rows = [np.column_stack([xy * 2 / cells - 1, np.full(len(xy), -z / 10)]) for z in range(layers)]
+    program = ctx.program(vertex_shader=VERTEX, fragment_shader=FRAGMENT.replace("CUT", ""))
+    content = [(ctx.buffer(np.vstack(rows).astype("f4")), "3f", "position")]
+    before = rasterpipe.counters()
+    ctx.vertex_array(program, content).render()
+    ctx.finish()
+    return rasterpipe.counters() - before
+
+
+def test_opaque_pixels_are_shaded_only_where_they_show(ctx):
+    counted = opaque_layers(ctx, layers=6, cells=4)
+    assert counted.fragments == 256 * 256
+    assert counted.lane_fill > 0.9
+    assert set(counted.seconds) == {"geometry", "tiles", "transfers"}
+
+
+def test_lanes_are_filled_across_small_triangles(ctx):
+    """Each triangle has one quad, and half of its pixels on average."""
+    assert opaque_layers(ctx, layers=1, cells=128).lane_fill > 0.45
+
+
+def test_a_clear_reaches_tiles_that_something_else_wrote(ctx):
+    texture = ctx.texture((200, 200), 4)
+    target, other = ctx.framebuffer(texture), ctx.framebuffer(texture)
+    program = ctx.program(vertex_shader=VERTEX, fragment_shader=FRAGMENT.replace("CUT", ""))
+    corners = ctx.buffer(np.array([(0, 0, 0), (0.5, 0, 0), (0, 0.5, 0)], "f4"))
+    array = ctx.vertex_array(program, [(corners, "3f", "position")])
+    target.use()
+    for disturb in (
+        lambda: None,
+        array.render,
+        lambda: texture.write(bytes(range(4)), (70, 70, 1, 1)),
+        lambda: other.clear(0, 1, 0, 1),
+        lambda: target.clear(0, 1, 0, 1),
+        lambda: target.clear(0, 1, 0, 1, viewport=(60, 60, 9, 9)),
+    ):
+        disturb()
+        ctx.finish()
+        target.clear(1, 0, 0, 1)
+        assert texture.read() == bytes([255, 0, 0, 255]) * 200 * 200

@@ -18,12 +18,28 @@ AVX512 = "+avx,+avx2,+fma,+f16c,+avx512f,+avx512bw,+avx512dq,+avx512vl"
 SKYLAKE = Target("x86_64-unknown-linux-gnu", "skylake-avx512", AVX512, 0)
 ARM = Target("aarch64-unknown-linux-gnu", "neoverse-n1", "+neon", 0)
 
-# LLVM splits vectors that are wider than the CPU's, so any CPU can run the 16-lane generators.
+# LLVM splits vectors that are wider than the CPU's, so any CPU can run the 16-lane generators, with
+# masks as AVX-512 holds them. Only the one instruction that we ask for by name needs spelling out.
 SIXTEEN_LANES = """
 import sys, msgspec, rasterpipe
-from rasterpipe.jit import host
+from rasterpipe.jit import host, instructions
 wide = msgspec.structs.replace(host.host_target(), bits=512)
 host.host_target = lambda: wide
+
+def start(self, *args, start=instructions.Instructions.__init__):
+    start(self, *args)
+    self.mask_element = "i1"
+
+def multiply_q15(self, value):
+    words = f"<{value.lanes} x i32>"
+    a, b = (self.emit(f"sext {self.typed(arg, value.lanes)} to {words}") for arg in value.args)
+    product = self.emit(f"mul {words} {a}, {b}")
+    rounded = self.emit(f"add {words} {product}, splat (i32 16384)")
+    shifted = self.emit(f"ashr {words} {rounded}, splat (i32 15)")
+    return self.emit(f"trunc {words} {shifted} to {self.type_of(value)}")
+
+instructions.Instructions.__init__ = start
+instructions.Instructions.emit_multiply_q15 = multiply_q15
 for scene in sys.argv[1:]:
     sys.stdout.buffer.write(rasterpipe.render(scene, size=(160, 90)).tobytes())
 """
