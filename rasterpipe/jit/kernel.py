@@ -44,13 +44,11 @@ class Kernel:
 
     def source(self, key: Hashable, target: host.Target) -> Source:
         # Only a cold start needs these.
-        from rasterpipe.jit.emit import function_text
+        from rasterpipe.jit.emit import function_text, parameter
         from rasterpipe.jit.flow import leave
         from rasterpipe.jit.passes import settle
 
-        parameters = [Value("parameter", type, (), 1, None) for type in self.parameters]
-        for position, parameter in enumerate(parameters):
-            parameter.key = parameter.name = f"%p{position}"
+        parameters = [parameter(type, position) for position, type in enumerate(self.parameters)]
         trace = graph.Trace(target)
         token = graph.ACTIVE.set(trace)
         try:

@@ -16,6 +16,8 @@ _TRANSCENDENTAL = frozenset(
 ) | {"pow", "exp", "log", "exp2", "log2", "inverse"}
 _SLOW = frozenset(("div", "rem", "mod", "sqrt", "inversesqrt", "normalize", "length", "distance"))
 _HEAVY = 1000
+_CALL_SIZE = 10  # A loop's own code, or a lookup's.
+_MOST_IN_REGISTERS = 256  # Components of one variable.
 
 
 def walk(module: ir.Module) -> Iterator[ir.Node]:
@@ -44,7 +46,8 @@ class Uses:
     def __init__(self, module: ir.Module) -> None:
         self.named: set[ir.Variable] = set()
         self.assigned: set[ir.Variable | None] = set()  # After their declaration.
-        self.indexed: set[ir.Variable | None] = set()  # Arrays with a run-time index.
+        # Arrays with a run-time index. A very large variable has one, in the loop that copies it.
+        self.indexed: set[ir.Variable | None] = set()
         self.discards = self.derivatives = False
         for node in walk(module):
             match node:
@@ -63,12 +66,18 @@ class Uses:
                     self.assigned.update(root(place) for p, place in pairs if p.direction != "in")
                 case ir.Discard():
                     self.discards = True
+        self.indexed.update(
+            variable
+            for variable in self.named
+            if variable.space in ("local", "global") and variable.type.size > _MOST_IN_REGISTERS
+        )
 
 
 class Flow:
     """Where statements may jump to, and what they cost. Both are worked out once a node."""
 
-    def __init__(self) -> None:
+    def __init__(self, heavy: int = _HEAVY) -> None:
+        self._heavy = heavy
         self._jumps: dict[ir.Node, frozenset[type]] = {}
         self._costs: dict[ir.Node, int] = {}
 
@@ -106,15 +115,20 @@ class Flow:
     def _own_cost(self, node: ir.Node) -> int:
         match node:
             case ir.Op() if builtins.is_texture(node.name):
-                return _HEAVY
+                return self._heavy
             case ir.Op():
                 each = 20 if node.name in _TRANSCENDENTAL else 5 if node.name in _SLOW else 1
                 return each * max(argument.type.size for argument in node.arguments)
             case ir.Call():
                 return self.cost(node.function.body)
             case ir.Loop() | ir.EmitVertex():
-                return _HEAVY
+                return self._heavy
         return 0
+
+
+def code_size(module: ir.Module) -> int:
+    """Return about how many instructions the module becomes, with its calls inlined."""
+    return Flow(_CALL_SIZE).cost(module.main.body)
 
 
 def pack(module: ir.Module) -> Shader:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -72,6 +73,9 @@ def _byte_offset(steps: Steps, component_bytes: int) -> Int:
 class Cells:
     """The components of one variable. They are named as they lie when every step is zero."""
 
+    in_memory = False  # Whether a run-time index costs the same however many elements there are.
+    frozen = False  # Whether they never change.
+
     def read(self, components: Sequence[int], steps: Steps) -> list[Value]:
         raise NotImplementedError
 
@@ -84,13 +88,20 @@ class Cells:
 class Fixed(Cells):
     """A value that is never assigned to."""
 
+    frozen = True
+
     def __init__(self, values: Sequence[Value]) -> None:
         self.values = values
+        self.in_memory = all(value.constant is not None for value in values)
+
+    @cached_property
+    def _words(self) -> list[int]:
+        return [as_word(value).constant for value in self.values]
 
     def read(self, components: Sequence[int], steps: Steps) -> list[Value]:
-        if not steps or any(value.constant is None for value in self.values):
+        if not (steps and self.in_memory):
             return _choose(self.values.__getitem__, components, steps)
-        start = table([as_word(value).constant for value in self.values], U32)
+        start = table(self._words, U32)
         offset = _byte_offset(steps, 4)
         return [
             gather(start + 4 * component, offset, _stored(type), fixed=True).to(type)
@@ -117,6 +128,8 @@ class Registers(Cells):
 
 class Scratch(Cells):
     """An array with run-time indices: in memory, as one vector for each component."""
+
+    in_memory = True
 
     def __init__(self, start: Pointer, type: Type, lanes: int) -> None:
         self.start = start
@@ -161,6 +174,8 @@ def sampler_types(type: Type) -> list[Sampler | None]:
 
 class Uniform(Cells):
     """A uniform, read where it lies. The value of a sampler is its own offset."""
+
+    in_memory = frozen = True
 
     def __init__(self, variable: ir.Variable, blocks: Sequence[Pointer]) -> None:
         self.blocks = blocks  # More than one for an array of blocks.

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from rasterpipe.jit.flow import span
 from rasterpipe.jit.types import I32, U32
-from rasterpipe.jit.value import Value, clamp, const, minimum, select
+from rasterpipe.jit.value import Mask, Value, clamp, const, minimum, select
 from rasterpipe.shader import builtins, ir
 from rasterpipe.shader.cells import Cells, Fixed, Step, Steps, lane_types_of
-from rasterpipe.shader.types import Array, Structure
+from rasterpipe.shader.types import Array, Structure, Type
+
+LONGEST_UNROLLED = 16  # Components of a copy.
 
 
 class Place(Struct):
@@ -22,6 +25,40 @@ class Place(Struct):
 
     def read(self) -> list[Value]:
         return self.cells.read(self.components, self.steps)
+
+    def part(self, start: int, size: int, *steps: Step) -> Place:
+        return Place(self.cells, self.components[start : start + size], self.steps + steps)
+
+    def copy(self, source: Place, type: Type, where: Mask) -> None:
+        """Write what `source` holds; a long array in memory by a loop, to keep the code short."""
+        if type.size <= LONGEST_UNROLLED or not (self.cells.in_memory and source.cells.in_memory):
+            self.cells.write(self.components, self.steps, source.read(), where)
+        elif isinstance(type, Array):
+            size = type.element.size
+            for index in span(0, type.length):
+                steps = [Step(index, size, type.length)] * (type.length > 1)
+                self.part(0, size, *steps).copy(source.part(0, size, *steps), type.element, where)
+        else:
+            assert isinstance(type, Structure)
+            start = 0
+            for field in type.fields:
+                size = field.type.size
+                self.part(start, size).copy(source.part(start, size), field.type, where)
+                start += size
+
+
+class Alias(Cells):
+    """Stands in for a copy of something in memory, when neither ever changes."""
+
+    in_memory = frozen = True
+
+    def __init__(self, original: Place) -> None:
+        self.original = original
+
+    def read(self, components: Sequence[int], steps: Steps) -> list[Value]:
+        original = self.original
+        picked = [original.components[component] for component in components]
+        return original.cells.read(picked, original.steps + steps)
 
 
 class Evaluator:
@@ -48,11 +85,14 @@ class Evaluator:
     def look_up(self, op: ir.Op, arguments: list[list[Value]]) -> list[Value]:
         raise TypeError(f"{op.name} is not a constant expression")
 
+    def whole(self, variable: ir.Variable) -> Place:
+        return Place(self.cells[variable], range(variable.type.size))
+
     def place(self, node: ir.Expression) -> Place:
         size = node.type.size
         match node:
             case ir.Ref():
-                return Place(self.cells[node.variable], range(size))
+                return self.whole(node.variable)
             case ir.Swizzle():
                 whole = self.place(node.base)
                 picked = [whole.components[component] for component in node.components]
@@ -60,8 +100,7 @@ class Evaluator:
             case ir.Member():
                 assert isinstance(node.base.type, Structure)
                 start = sum(field.type.size for field in node.base.type.fields[: node.field])
-                whole = self.place(node.base)
-                return Place(whole.cells, whole.components[start : start + size], whole.steps)
+                return self.place(node.base).part(start, size)
             case ir.Index():
                 return self._element(self.place(node.base), node)
         return Place(Fixed(self.evaluate(node)), range(size))
@@ -75,11 +114,10 @@ class Evaluator:
         else:
             index = clamp(index, 0, count - 1).view(I32)
         if index.constant is not None or count == 1:
-            start = (index.constant or 0) * size
-            return Place(whole.cells, whole.components[start : start + size], whole.steps)
+            return whole.part((index.constant or 0) * size, size)
         if not isinstance(whole.components, range):  # A swizzle has no even stride.
             whole = Place(_Swizzled(whole), range(len(whole.components)))
-        return Place(whole.cells, whole.components[:size], (*whole.steps, Step(index, size, count)))
+        return whole.part(0, size, Step(index, size, count))
 
 
 class _Swizzled(Cells):

@@ -235,7 +235,7 @@ def children(node: Node) -> Iterator[Node]:
     """Yield the nodes directly under `node`, in evaluation order. A callee is not one."""
     for name in node.__struct_fields__:
         member = getattr(node, name)
-        for child in member if isinstance(member, list | tuple) else (member,):
-            if not isinstance(child, Expression | Statement | Case):
+        for child in member if isinstance(member, (list, tuple)) else (member,):
+            if not isinstance(child, Node):
                 break
             yield child

@@ -25,8 +25,8 @@ from rasterpipe.shader.cells import (
     sampler_types,
     zeros,
 )
-from rasterpipe.shader.evaluate import Evaluator, Place
-from rasterpipe.shader.types import Array
+from rasterpipe.shader.evaluate import LONGEST_UNROLLED, Alias, Evaluator, Place
+from rasterpipe.shader.types import Array, Type
 
 Outputs: TypeAlias = dict[ir.Variable, list[Value]]
 
@@ -111,7 +111,7 @@ class Lowering(Evaluator):
 
     def outputs(self) -> Outputs:
         return {
-            variable: self.cells[variable].read(range(variable.type.size), ())
+            variable: self.whole(variable).read()
             for variable in self.module.variables
             if variable.space == "output"
         }
@@ -137,21 +137,35 @@ class Lowering(Evaluator):
         varies = values is not None and any(value.constant is None for value in values)
         cells: Cells
         if variable in self.uses.indexed and (assigned or varies):
-            size, lanes = variable.type.size, self.host.lanes
-            cells = Scratch(self.host.scratch(4 * lanes * size), variable.type, lanes)
+            cells = self._scratch(variable.type)
             if values is None:
                 cells.clear()
             else:
-                cells.write(range(size), (), values, TRUE)
+                cells.write(range(len(values)), (), values, TRUE)
         else:
             cells = (Registers if assigned else Fixed)(values or zeros(variable.type))
         self.cells[variable] = cells
 
-    def assign(self, variable: ir.Variable | None, place: Place, values: Sequence[Value]) -> None:
+    def _scratch(self, type: Type) -> Scratch:
+        lanes = self.host.lanes
+        return Scratch(self.host.scratch(4 * lanes * type.size), type, lanes)
+
+    def declare_copy(self, variable: ir.Variable, source: Place) -> None:
+        type = variable.type
+        if type.size <= LONGEST_UNROLLED or not source.cells.in_memory:
+            self.declare(variable, source.read())
+        elif source.cells.frozen and variable not in self.uses.assigned:
+            self.depths[variable], self.cells[variable] = len(self.scopes), Alias(source)
+        elif variable in self.uses.indexed:
+            self.depths[variable], self.cells[variable] = len(self.scopes), self._scratch(type)
+            self.whole(variable).copy(source, type, TRUE)
+        else:
+            self.declare(variable, source.read())
+
+    def assign(self, target: ir.Expression, place: Place, source: Place) -> None:
         """Lanes need sparing only if some are waiting inside the variable's lifetime."""
-        spare = any(scope.parks for scope in self.scopes[self.depths[variable] :])
-        where = self.mask.value if spare else TRUE
-        place.cells.write(place.components, place.steps, values, where)
+        spare = any(scope.parks for scope in self.scopes[self.depths[root(target)] :])
+        place.copy(source, target.type, self.mask.value if spare else TRUE)
 
     def look_up(self, op: ir.Op, arguments: list[list[Value]]) -> list[Value]:
         lookup, operands = lookups.plan(op, arguments, self.module.stage == "fragment")
@@ -201,10 +215,13 @@ class Lowering(Evaluator):
     def statement(self, node: ir.Statement) -> None:
         match node:
             case ir.Declare():
-                self.declare(node.variable, self.evaluate(node.value) if node.value else None)
+                if node.value:
+                    self.declare_copy(node.variable, self.place(node.value))
+                else:
+                    self.declare(node.variable, None)
             case ir.Assign():
-                values = self.evaluate(node.value)
-                self.assign(root(node.target), self.place(node.target), values)
+                source = self.place(node.value)
+                self.assign(node.target, self.place(node.target), source)
             case ir.Call():
                 self.call(node)
             case ir.If():
@@ -229,8 +246,8 @@ class Lowering(Evaluator):
     def jump(self, node: ir.Statement) -> None:
         scope = next(scope for scope in reversed(self.scopes) if scope.receives is type(node))
         if isinstance(node, ir.Return) and node.value and scope.result:
-            place = self.place(ir.Ref(node.value.type, node.span, scope.result))
-            self.assign(scope.result, place, self.evaluate(node.value))
+            result = ir.Ref(node.value.type, node.span, scope.result)
+            self.assign(result, self.place(result), self.place(node.value))
         scope.parks = True
         scope.waiting.value |= self.mask.value
         self.mask.value = FALSE
@@ -304,27 +321,24 @@ class Lowering(Evaluator):
         function, entry = node.function, self.mask.value
         pairs = list(zip(function.parameters, node.arguments, strict=True))
         places = [self.place(argument) for _, argument in pairs]
-        given = [
-            None if parameter.direction == "out" else place.read()
-            for (parameter, _), place in zip(pairs, places, strict=True)
-        ]
         if node.result:
             self.declare(node.result, None, assigned=True)
         with self.scope(ir.Return, parks=False) as scope:
             scope.result = node.result
-            for (parameter, _), values in zip(pairs, given, strict=True):
-                self.declare(parameter.variable, values)
+            for (parameter, _), place in zip(pairs, places, strict=True):
+                if parameter.direction == "out":
+                    self.declare(parameter.variable, None)
+                else:
+                    self.declare_copy(parameter.variable, place)
                 if parameter.direction != "in":  # It outlives a return.
                     self.depths[parameter.variable] -= 1
             self.execute(function.body)
         self.mask.value = entry
         for (parameter, argument), place in zip(pairs, places, strict=True):
             if parameter.direction != "in":
-                values = self.cells[parameter.variable].read(range(argument.type.size), ())
-                self.assign(root(argument), place, values)
+                self.assign(argument, place, self.whole(parameter.variable))
         if node.result and node.result not in self.uses.indexed:  # Spare later loops its phis.
-            values = self.cells[node.result].read(range(node.result.type.size), ())
-            self.declare(node.result, values)
+            self.declare(node.result, self.whole(node.result).read())
 
 
 def _any_of(masks: Sequence[Mask]) -> Mask:
