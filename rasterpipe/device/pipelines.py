@@ -135,7 +135,7 @@ class Pipeline:
         if shader is None:
             return False
         sets_depth = "FragDepth" in shader.outputs and self.depth is not None
-        return shader.discards or sets_depth or self.multisampled and self.state.alpha_to_coverage
+        return shader.discards or sets_depth or (self.multisampled and self.state.alpha_to_coverage)
 
     def _shades(self) -> bool:
         return bool(self.outputs) or self._loses_samples()

@@ -43,11 +43,10 @@ BYTES_HEADER = bytes.__basicsize__ - 1
 class Storage:
     """Zeroed bytes. Before touching `array` or `address`, call `readable` or `writable`."""
 
-    __slots__ = ("_slack", "address", "array", "derived", "readers", "size", "version", "writers")
+    __slots__ = ("address", "array", "derived", "readers", "size", "version", "writers")
 
-    def __init__(self, size: int, slack: int = SLACK) -> None:
+    def __init__(self, size: int) -> None:
         self.size = size
-        self._slack = slack
         self.readers: list[User] = []
         self.writers: list[User] = []
         self.derived: dict[Any, Any] = {}  # Results that hold until the next write.
@@ -55,7 +54,7 @@ class Storage:
         self._allocate()
 
     def _allocate(self) -> None:
-        whole = np.zeros(self.size + self._slack + 64, np.uint8)
+        whole = np.zeros(self.size + SLACK + 64, np.uint8)
         start = whole.ctypes.data
         padding = -start % 64
         self.array: Bytes = whole[padding : padding + self.size]
@@ -106,7 +105,8 @@ class Image:
 
     Texel (x, y) of a layer and sample is at `layer * layer_pitch + sample * sample_pitch +
     y * row_pitch + x * format.size`. The slices of a 3D texture and the faces of a cube are layers.
-    Width and height are padded to whole 4x4 blocks.
+    Width and height are padded to whole 4x4 blocks, with at least one column and one row to spare:
+    bilinear filtering always reads the next texel and the next row.
     """
 
     def __init__(
@@ -114,18 +114,26 @@ class Image:
     ) -> None:
         self.format = format
         self.width, self.height, self.layers, self.samples = width, height, layers, samples
-        self.row_pitch = (width + 3 & ~3) * format.size
+        self.row_pitch = (width + 4 & ~3) * format.size + 63 & ~63
         if self.row_pitch % 1024 == 0:  # Or the rows of a tile would fight for few cache sets.
             self.row_pitch += 64
-        self.sample_pitch = self.row_pitch * (height + 3 & ~3)
+        self.sample_pitch = self.row_pitch * (height + 4 & ~3)
         self.layer_pitch = self.sample_pitch * samples
         if self.layer_pitch * layers > MAX_IMAGE_BYTES:
             raise MemoryError("one image may take at most 2 GiB")
-        # Bilinear filtering may read the row after the last, and give it no weight.
-        self.storage = Storage(self.layer_pitch * layers, self.row_pitch + SLACK)
+        self.storage = Storage(self.layer_pitch * layers)
 
-    def texels(self, data: Bytes) -> Bytes:
-        """View this image's bytes, without the padding, as [layer, sample, y, x, byte]."""
-        shape = (self.layers, self.samples, self.height, self.width, self.format.size)
-        strides = (self.layer_pitch, self.sample_pitch, self.row_pitch, self.format.size, 1)
+    def texels(self, data: Bytes, spare: int = 0) -> Bytes:
+        """View the bytes as [layer, sample, y, x, byte], with `spare` rows and columns of padding."""
+        size = self.format.size
+        shape = (self.layers, self.samples, self.height + spare, self.width + spare, size)
+        strides = (self.layer_pitch, self.sample_pitch, self.row_pitch, size, 1)
         return np.ndarray(shape, np.uint8, data, strides=strides)
+
+    def repeat_edges(self) -> None:
+        """Copy the first column and row past the last, so that filtering need not wrap around."""
+        if "edges" not in self.storage.derived:
+            texels = self.texels(self.storage.readable(), spare=1)
+            texels[:, :, :, -1] = texels[:, :, :, 0]
+            texels[:, :, -1] = texels[:, :, 0]
+            self.storage.derived["edges"] = True

@@ -291,6 +291,12 @@ def _apply(op: str, name: str, type: Type, *args: Value) -> Value:
     return const(number, type, max(arg.lanes for arg in args))
 
 
+def _has_exact_reciprocal(number: float | None) -> bool:
+    if number is None:
+        return False
+    return abs(math.frexp(number)[0]) == 0.5 and 2.0**-126 <= abs(number) <= 2.0**126
+
+
 def _arithmetic(name: str, left: Value, right: Operand) -> Value:
     a, b = _alike(left, right)
     if a.constant is not None and name in ("add", "mul"):
@@ -299,9 +305,8 @@ def _arithmetic(name: str, left: Value, right: Operand) -> Value:
     # Adding 0.0 is not among these: it turns -0.0 into 0.0.
     if b.constant == 1 if name in ("mul", "div") else b.constant == 0 and not is_float:
         return broadcast(a, b.lanes)
-    if name == "div" and b.constant is not None and abs(math.frexp(b.constant)[0]) == 0.5:
-        if 2.0**-126 <= abs(b.constant) <= 2.0**126:  # The reciprocal is exact.
-            return a * (1 / b.constant)
+    if name == "div" and _has_exact_reciprocal(b.constant):
+        return a * (1 / float(b.constant))
     return _apply("binary", "f" * is_float + name, a.type, a, b)
 
 

@@ -133,7 +133,7 @@ class _Cutter:
                     a = _Corner.load(polygon.value, corner_index)
                     b = _Corner.load(polygon.value, select(last, 0, corner_index + 1))
                     d_a, d_b = self.distance(a, plane), self.distance(b, plane)
-                    # Rounding can leave a sliver concave, with more crossings than there is room for.
+                    # Rounding can leave a sliver concave, with too many crossings.
                     crowded = (kept.value >= _MAX_CORNERS) | (fresh.value - first_new >= _MAX_NEW)
                     whole.exit_if(~(abs(d_a) < float("inf")) | crowded)
                     a.store(spare.value, kept.value)

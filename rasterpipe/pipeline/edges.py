@@ -85,7 +85,7 @@ class Outline:
         ]
 
     def box(self, positions: Positions, bounds: Sequence[Int]) -> list[Int]:
-        """Return the lowest x and y, then the highest, of the pixels in bounds that it may cover."""
+        """Return the lowest x and y, then the highest, of its pixels within the bounds."""
         low, high = [], []
         for axis, corners in enumerate((self.xs, self.ys)):
             offsets = [offset[axis] for offset in sample_offsets(positions)]

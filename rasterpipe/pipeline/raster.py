@@ -212,7 +212,7 @@ class _Rasterizer:
             self.list_blocks(word, word >> 16)
 
     def list_large(self, index: Int) -> None:
-        """Test one window at the primitive's corner, or else those of the tile that it may show in."""
+        """Test one window at the primitive's corner or, if that is too small, the tile's."""
         primitive = self.fetch(index)
         left, bottom, right, top = primitive.box
         windows, first_column, first_row = Var(1), Var(left), Var(bottom)

@@ -120,7 +120,7 @@ WAVE = Layout(
     columns=I32,  # Of tiles.
     rows=I32,
     layers=I32,
-    # For each job, there follows the ref of a table: where each tile's list starts, and the last ends.
+    # For each job, there follows the ref of a table of where each tile's list starts and ends.
     bins=(I32, 0),
 )
 MAX_WAVE_JOBS = 1024

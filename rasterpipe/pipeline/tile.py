@@ -125,6 +125,7 @@ class QuadPixels:
         def quads(each: Value) -> list[Value]:
             return split(broadcast(each, 4 * len(self.starts)), 4)
 
+        each_bits: Sequence[Operand]
         each_bits = quads(bits) if isinstance(bits, Value) else [bits] * len(self.starts)
         parts = zip(self.starts, quads(value), quads(where), each_bits, strict=True)
         for start, new, chosen, own_bits in parts:

@@ -17,7 +17,6 @@ from rasterpipe.pipeline.surfaces import is_cleared
 from rasterpipe.pipeline.tile import TILE
 from rasterpipe.pipeline.worker import WORKER, cancelled
 
-
 _FETCH_AHEAD = 24  # Primitives.
 
 

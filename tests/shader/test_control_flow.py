@@ -85,7 +85,8 @@ class Writer:
                 b, d, f = (indent(part, " ") for part in (b, d, f))
                 return (
                     f"switch ({value} & 3) {{ case 0: {a} default: {c} break; case 2: {e} }}",
-                    f"for {s} in [{value} & 3]:\n if {s} == 0:\n{b}\n if {s} != 2:\n{d}\n else:\n{f}",
+                    f"for {s} in [{value} & 3]:\n if {s} == 0:\n{b}\n"
+                    f" if {s} != 2:\n{d}\n else:\n{f}",
                 )
         return f"{target} = {value};", f"{target} = {value}"
 

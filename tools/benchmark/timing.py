@@ -20,9 +20,10 @@ FEWEST_FRAMES = 2
 class Player:
     """A workload that is set up in this process and ready to draw."""
 
-    def __init__(self, driver: str, name: str) -> None:
+    def __init__(self, driver: str, workload: registry.Workload | str) -> None:
         self.ctx = open_context(driver)
-        (workload,) = registry.select([name])
+        if isinstance(workload, str):
+            (workload,) = registry.select([workload])
         self._stage, self._draw = workload.start(self.ctx)
         self._frame = 0
 
@@ -90,18 +91,18 @@ def renderer(ctx: Any) -> str:
     return f"{ctx.info['GL_RENDERER']}, {ctx.info['GL_VERSION']}"
 
 
-_players: list[Player] = []  # In a driver's process, the one that is being timed.
+players: list[Player] = []  # In a driver's process, the one that is being timed.
 
 
 def _open(driver: str, name: str) -> Pixels:
-    _players.append(Player(driver, name))
-    return _players[0].first_picture()
+    players.append(Player(driver, name))
+    return players[0].first_picture()
 
 
 def _play(seconds: float) -> list[float]:
-    return _players[0].play(seconds)
+    return players[0].play(seconds)
 
 
 def _close() -> None:
     with suppress(IndexError):
-        _players.pop().ctx.release()
+        players.pop().ctx.release()
