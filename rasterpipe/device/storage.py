@@ -124,7 +124,7 @@ class Image:
         self.storage = Storage(self.layer_pitch * layers)
 
     def texels(self, data: Bytes, spare: int = 0) -> Bytes:
-        """View the bytes as [layer, sample, y, x, byte], with `spare` rows and columns of padding."""
+        """View the bytes as [layer, sample, y, x, byte], with `spare` more rows and columns."""
         size = self.format.size
         shape = (self.layers, self.samples, self.height + spare, self.width + spare, size)
         strides = (self.layer_pitch, self.sample_pitch, self.row_pitch, size, 1)

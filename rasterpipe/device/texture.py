@@ -43,6 +43,7 @@ class SampledTexture:
         header = pack_header(format, state, extents, base.samples, base.sample_pitch)
         self._hold([level.storage for level in levels], extents, header, format, state, swizzle)
         self._normalized = normalized
+        self._repeating = levels if "repeat" in state.wrap[:2] else ()
 
     def _hold(
         self,
@@ -70,7 +71,9 @@ class SampledTexture:
         return [storage.address for storage in self.storages]
 
     def descriptor(self) -> bytes:
-        """Return the routine's data, with the storages' present addresses."""
+        """Return the routine's data. Ask again whenever a storage has a new version."""
+        for level in self._repeating:
+            level.repeat_edges()
         addresses = self._addresses()
         if addresses != self._described[0]:
             levels = [
@@ -90,7 +93,7 @@ class SampledBuffer(SampledTexture):
         extents = [Extent((size // format.size, 1, 1))]
         header = pack_header(format, _NEAREST, extents, 1, 0)
         self._hold([range.storage], extents, header, format, _NEAREST, swizzle)
-        self._normalized = False
+        self._normalized, self._repeating = False, ()
 
     def _addresses(self) -> list[int]:
         return [self.storages[0].address + self._offset]

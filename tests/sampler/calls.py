@@ -5,6 +5,7 @@ import ctypes
 import numpy as np
 
 from rasterpipe.device.storage import Image, Storage, address_of
+from rasterpipe.jit import compiler
 from rasterpipe.pipeline.formats import FORMATS
 from rasterpipe.shader import lookups
 
@@ -30,6 +31,7 @@ def look_up(texture, lookup, rows, dtype="f4"):
         table[row] = np.resize(array.astype("f4" if array.dtype.kind == "f" else "i4"), LANES).view(
             "u4"
         )
-    descriptor = texture.descriptor()
-    _ROUTINE(texture.routine(lookup).address)(address_of(descriptor), operands.address, LANES)
+    descriptor, routine = texture.descriptor(), texture.routine(lookup)
+    compiler.finish()
+    _ROUTINE(routine.address)(address_of(descriptor), operands.address, LANES)
     return table[: lookup.results].view(dtype)

@@ -11,6 +11,7 @@ from rasterpipe.pipeline.formats import FORMATS
 from rasterpipe.shader.lookups import GRADIENT_X, GRADIENT_Y, LEVEL, OFFSETS, Lookup
 from rasterpipe.shader.types import Sampler
 from tests.sampler.calls import LANES, image, look_up
+from tools.differential.case import WHOLE_TARGET
 
 FLAT, CUBE = Sampler("2D"), Sampler("Cube")
 CLAMPED = ("clamp_to_edge",) * 3
@@ -124,3 +125,25 @@ def test_a_buffer_texture_ends_with_its_range():
 def test_a_missing_texture_is_opaque_black(sampler):
     texels = look_up(missing_texture(), Lookup(sampler, level="implicit"), {2: [-1.0, 5.0]})
     assert (texels.T == [0, 0, 0, 1]).all()
+
+
+def test_repeating_follows_uploads_and_drawing(ctx):
+    """The copy of the first column that lies past the last must never go stale."""
+    texture = ctx.texture((3, 3), 1, bytes([0, 0, 100] * 3))
+    target, canvas = ctx.simple_framebuffer((1, 1)), ctx.framebuffer(texture)
+    program = ctx.program(
+        WHOLE_TARGET,
+        "#version 330\nuniform sampler2D t; out vec4 c; void main() { c = texture(t, vec2(0)); }",
+    )
+
+    def at_the_corner():
+        target.use()
+        texture.use()
+        ctx.vertex_array(program, []).render(vertices=3)
+        return target.read()[0]
+
+    assert at_the_corner() == 50
+    texture.write(bytes([200] * 3), viewport=(0, 0, 1, 3))
+    assert at_the_corner() == 150
+    canvas.clear(20 / 255, viewport=(0, 0, 1, 3))
+    assert at_the_corner() == 60

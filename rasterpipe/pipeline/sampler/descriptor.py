@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rasterpipe.jit.folding import reinterpret, represent
 from rasterpipe.jit.layout import Layout, Record
+from rasterpipe.jit.memory import load
 from rasterpipe.jit.types import F32, I32, PTR, U32
 from rasterpipe.jit.value import Float, Int, Operand, Pointer
 from rasterpipe.pipeline.formats import BASE_TYPES, Format
@@ -73,6 +74,10 @@ class Level:
         self.address = self._record.item("address", 0)
         self.row_pitch = self._record.row_pitch
         self.layer_pitch = self._record.layer_pitch
+
+    def scales(self) -> Float:
+        """Return the `scale` of x and of y, as two lanes."""
+        return load(self._record.address("scale"), F32, 2, fixed=True)
 
     def axis(self, index: int) -> Axis:
         return Axis(*[self._record.item(name, index) for name in Axis._fields])

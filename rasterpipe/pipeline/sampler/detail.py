@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
 from rasterpipe.jit import lanes
 from rasterpipe.jit.flow import Var, loop, set_bits, when
 from rasterpipe.jit.graph import target
-from rasterpipe.jit.memory import load, store
 from rasterpipe.jit.types import F32, I32
 from rasterpipe.jit.value import (
     Float,
@@ -24,6 +23,7 @@ from rasterpipe.jit.value import (
     clamp,
     const,
     floor,
+    fma,
     maximum,
     minimum,
     round_even,
@@ -42,7 +42,7 @@ from rasterpipe.pipeline.sampler.footprint import (
     variables,
 )
 from rasterpipe.pipeline.sampler.key import Filter, SamplerKey
-from rasterpipe.pipeline.sampler.sweep import Sweep
+from rasterpipe.pipeline.sampler.sweep import Row, Saved, Sweep
 
 
 class Gradients(NamedTuple):
@@ -68,16 +68,22 @@ def squared_spans(descriptor: Pointer, gradients: Gradients) -> tuple[Float, Flo
 
 
 def squared_quad_span(descriptor: Pointer, coordinates: Sequence[Float]) -> Float:
-    """The larger of `squared_spans`, at each quad's first pixel: odd lanes do y, even ones x."""
-    steps = [lanes.in_quads(s, (1, 2, 1, 2)) - lanes.in_quads(s, (0, 0, 0, 0)) for s in coordinates]
-    both = squared_length(descriptor, steps)
+    """The larger of `squared_spans`, at each quad's first pixel. Lanes take x and y in turn."""
+    if len(coordinates) == 2:  # Then s and t share the quad too.
+        s, t = coordinates
+        steps = lanes.in_quads(s, (1, 2, 5, 6), t) - lanes.in_quads(s, (0, 0, 4, 4), t)
+        parts = steps * lanes.shuffle(Level(descriptor, 0).scales(), [0, 0, 1, 1] * (s.lanes // 4))
+        both = parts * parts + lanes.in_quads(parts * parts, (2, 3, 0, 1))
+    else:
+        moves = [lanes.in_quads(s, (1, 2, 1, 2)) - lanes.in_quads(s, [0] * 4) for s in coordinates]
+        both = squared_length(descriptor, moves)
     return maximum(lanes.in_quads(both, (0, 0, 2, 2)), lanes.in_quads(both, (1, 1, 3, 3)))
 
 
-def approximate_lod(squared_span: Float) -> Float:
+def approximate_lod(squared_span: Float, bias: Float) -> Float:
     """Half the base-2 logarithm, taken to be linear between powers of two, as llvmpipe does."""
     bits = minimum(squared_span, math.inf).view(I32)
-    return (bits - 0x3F800000).to(F32) * 2.0**-24
+    return fma((bits - 0x3F800000).to(F32), 2.0**-24, bias)
 
 
 def level_bits(*indices: Int, per_quad: bool = False) -> Int:
@@ -113,41 +119,52 @@ def sample_levels(
     of a register needs is filtered for the whole register, and all about a level stays scalar.
     """
     two_filters = key.min_filter != key.mag_filter
-    per_quad = key.lookup.level == "zero" or (key.lookup.level == "implicit" and not key.is_cube)
-    all_bits, needs = Var(0), sweep.row(const(0, I32))
-    for point, lod in requests:
+    points: list[Saved[Point]] = []
+
+    def keep(point: Point) -> Point:
         if not point.offsets:
             point = point._replace(coordinates=folded(key, descriptor, point.coordinates))
-        points = sweep.save(point)
-        if key.mip_filter or two_filters:
-            level = _choose_level(key, descriptor, lod)
-            ends = [level, ceil(level)] if key.mip_filter == "linear" else [level]
-            bits = level_bits(*[end.to(I32) + two_filters for end in ends], per_quad=per_quad)
-            store(needs.address, bits)
-            all_bits.value |= bits
-            levels = sweep.save(level)
+        points.append(sweep.save(point))
+        return point
 
-    def footprint(index: Operand) -> Callable[[], Footprint]:
-        return lambda: Footprint(key, descriptor, index, points.load())
+    def footprints(index: Operand, registers: Iterable[None]) -> Iterator[Footprint]:
+        return (Footprint(key, descriptor, index, points[0].load()) for _ in registers)
 
     if not (key.mip_filter or two_filters):
-        yield from filter_level(sweep, sweep.__iter__, footprint(0), key.min_filter)
+        first: Iterator[Footprint]
+        if key.is_cube:  # Choosing the face is long enough for a sweep of its own.
+            for point, _ in requests:
+                keep(point)
+            first = footprints(0, sweep)
+        else:
+            first = (Footprint(key, descriptor, 0, keep(point)) for point, _ in requests)
+        yield from filter_level(sweep, first, footprints(0, sweep), key.min_filter)
         return
 
+    per_quad = key.lookup.level == "zero" or (key.lookup.level == "implicit" and not key.is_cube)
+    all_bits = Var(0)
+    for point, lod in requests:
+        keep(point)
+        level = _choose_level(key, descriptor, lod)
+        ends = [level, ceil(level)] if key.mip_filter == "linear" else [level]
+        bits = level_bits(*[end.to(I32) + two_filters for end in ends], per_quad=per_quad)
+        all_bits.value |= bits
+        levels, needs = sweep.save(level), sweep.save(bits, scalar=True)
+
     arithmetic = arithmetic_for(key)
-    so_far = [sweep.row(value) for value in arithmetic.blank()]
+    so_far = [Row(sweep, value.type) for value in arithmetic.blank()]
+
+    def needing(bit: Int) -> Iterator[None]:
+        for _ in sweep:
+            with when(needs.load() & 1 << bit != 0):
+                yield
 
     def add_level(bit: Int, index: Int, filter: Filter) -> None:
         """Levels come in order, so a lane's colour so far is that of the level before."""
-
-        def registers() -> Iterator[None]:
-            for _ in sweep:
-                with when(load(needs.address, I32) & 1 << bit != 0):
-                    yield
-
-        for color in filter_level(sweep, registers, footprint(maximum(index, 0)), filter):
+        first, second = (footprints(maximum(index, 0), needing(bit)) for _ in range(2))
+        for color in filter_level(sweep, first, second, filter):
             merged = variables(color)
-            with when(load(needs.address, I32) & (1 << bit) - 1 != 0):
+            with when(needs.load() & (1 << bit) - 1 != 0):
                 weight = levels.load() - (index - 1).to(F32)
                 before = [row.load() for row in so_far]
                 if key.mip_filter == "linear":
@@ -205,7 +222,7 @@ def sample_anisotropic(
 ) -> Iterator[Color]:
     """Average evenly spaced taps. Each request comes with their number, and their line."""
     blank = arithmetic_for(key).blank()
-    totals = [sweep.row(value) for value in blank]
+    totals = [Row(sweep, F32) for _ in blank]
     for request, taps, line in requests:
         centres, lines = sweep.save(request), sweep.save(line)
         counts = sweep.save([taps, 1.0 / (taps + 1.0), 1.0 / taps])

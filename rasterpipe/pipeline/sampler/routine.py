@@ -41,8 +41,11 @@ from rasterpipe.shader.builtins.textures import AXES
 class _Lanes:
     """One register's worth of a lookup."""
 
-    def __init__(self, key: SamplerKey, descriptor: Pointer, operands: Pointer) -> None:
-        self.key, self.descriptor, self.operands = key, descriptor, operands
+    def __init__(
+        self, key: SamplerKey, descriptor: Pointer, operands: Pointer, sweep: Sweep
+    ) -> None:
+        self.key, self.descriptor = key, descriptor
+        self.sweep, self.operands = sweep, operands + sweep.at
         self.lookup, self.sampler = key.lookup, key.lookup.sampler
         self.axes = AXES[self.sampler.dimension]
         self.header = header(descriptor)
@@ -115,7 +118,7 @@ class _Lanes:
         if self.lookup.level in ("explicit", "bias"):
             lod += self.level_operand(F32)
         if self.lookup.level not in ("explicit", "zero"):
-            lod += detail.approximate_lod(self.squared_span())
+            lod = detail.approximate_lod(self.squared_span(), lod)
         return Request(self.point(), lod)
 
     def anisotropic_request(self) -> tuple[Request, Float, list[Float]]:
@@ -128,16 +131,16 @@ class _Lanes:
         if not point.offsets:
             point = point._replace(coordinates=folded(self.key, self.descriptor, point.coordinates))
 
-        def gather_at(*offsets: Int) -> list[Value]:
+        def gather_at(_: object, *offsets: Int) -> list[Value]:
             here = Footprint(self.key, self.descriptor, 0, point._replace(offsets=list(offsets)))
-            square, (offset,) = here.square(ordered=True)
-            colors = map(here.arithmetic.finish, here.texels(square, [lambda: each_lane(offset)]))
+            first, _, source, (offset,) = here.square(self.sweep)
+            colors = map(here.arithmetic.finish, here.texels(first, source, [each_lane(offset)]))
             return [self.swizzled(color)[self.lookup.component] for color in colors]
 
         if self.lookup.offsets == 4:
             cases = list(zip(point.offsets[::2], point.offsets[1::2], strict=True))
             return [texels[0] for texels in rolled(gather_at, cases)]
-        texels = gather_at(*point.offsets)
+        texels = gather_at(0, *point.offsets)
         return [texels[corner] for corner in (2, 3, 1, 0)]
 
     def fetch(self) -> list[Value]:
@@ -203,7 +206,7 @@ class _Lanes:
 def sample_texture(key: SamplerKey, descriptor: Pointer, operands: Pointer, lanes: Int) -> None:
     """See `shader.lookups` for the operands. Idle lanes may hold anything."""
     sweep = Sweep(lanes)
-    registers = (_Lanes(key, descriptor, operands + sweep.at) for _ in sweep)
+    registers = (_Lanes(key, descriptor, operands, sweep) for _ in sweep)
     if key.lookup.action != "sample":
         for register in registers:
             register.write(getattr(register, key.lookup.action)())
@@ -214,5 +217,5 @@ def sample_texture(key: SamplerKey, descriptor: Pointer, operands: Pointer, lane
     else:
         colors = detail.sample_levels(sweep, key, descriptor, map(_Lanes.request, registers))
     for color in colors:
-        register = _Lanes(key, descriptor, operands + sweep.at)
+        register = _Lanes(key, descriptor, operands, sweep)
         register.write(register.swizzled(arithmetic_for(key).finish(color)))

@@ -12,12 +12,13 @@ from typing import Any, Generic, TypeVar
 from rasterpipe.jit.flow import Var, loop
 from rasterpipe.jit.graph import target
 from rasterpipe.jit.memory import load, stack, store
-from rasterpipe.jit.types import BOOL, I32, I64, U32
+from rasterpipe.jit.types import BOOL, I32, I64, Type
 from rasterpipe.jit.value import Int, Pointer, Value, broadcast, select
 from rasterpipe.shader.lookups import ROW_BYTES
 
 Tree = TypeVar("Tree")  # A value, or lists and named tuples of them.
-_MAX_ROWS = 64
+_MAX_LANES = ROW_BYTES // 4
+_FRAME_BYTES = 32 * 1024
 
 
 def _map(function: Callable[[Any], Any], tree: Any) -> Any:
@@ -35,8 +36,8 @@ class Sweep:
 
     def __init__(self, lanes: Int) -> None:
         self._end = lanes.to(I64) * 4
-        self._frame = stack(_MAX_ROWS * ROW_BYTES)
-        self._rows = 0
+        self._frame = stack(_FRAME_BYTES)
+        self._used = 0
 
     def __iter__(self) -> Iterator[None]:
         at = Var(0, I64)
@@ -46,19 +47,20 @@ class Sweep:
             at.value += 4 * target().lanes
             each.exit_if(at.value >= self._end)
 
-    def row(self, like: Value) -> Row:
-        """Return uninitialised room for a value of this type, for each register."""
-        self._rows += 1
-        assert self._rows <= _MAX_ROWS
-        return Row(self, self._frame, (self._rows - 1) * ROW_BYTES, like)
+    def room(self, size: int) -> Callable[[], Pointer]:
+        """Return how to find `size` uninitialised bytes for each lane of the current register."""
+        start = self._used
+        self._used += size * _MAX_LANES
+        assert self._used <= _FRAME_BYTES
+        return lambda: self._frame + self.at * (size // 4) + start
 
-    def save(self, tree: Tree) -> Saved[Tree]:
+    def save(self, tree: Tree, scalar: bool = False) -> Saved[Tree]:
         """Keep values for later loops. Those that are never loaded are not even computed."""
 
         def keep(leaf: object) -> object:
             if not isinstance(leaf, Value) or leaf.constant is not None:
                 return leaf
-            row = self.row(leaf)
+            row = Row(self, leaf.type, scalar)
             row.store(leaf, weak=True)
             return row
 
@@ -66,26 +68,25 @@ class Sweep:
 
 
 class Row:
-    def __init__(self, sweep: Sweep, frame: Pointer, start: int, like: Value) -> None:
-        self._sweep, self._frame, self._start, self._type = sweep, frame, start, like.type
-        self._stores: list[Value] = []
+    """A value for each register: one for each of its lanes, or a `scalar`."""
 
-    @property
-    def address(self) -> Pointer:
-        return self._frame + self._sweep.at + self._start
+    def __init__(self, sweep: Sweep, type: Type, scalar: bool = False) -> None:
+        self._address, self._type = sweep.room(4), type
+        self._lanes = 1 if scalar else target().lanes
+        self._stores: list[Value] = []
 
     def store(self, value: Value, weak: bool = False) -> None:
         stored = select(value, -1, 0) if value.type is BOOL else value
-        self._stores.append(store(self.address, broadcast(stored, target().lanes), weak))
+        self._stores.append(store(self._address(), broadcast(stored, self._lanes), weak))
 
     def load(self) -> Value:
         if self._type is BOOL:
-            return load(self.address, I32, target().lanes, after=self._stores) < 0
-        return load(self.address, self._type, target().lanes, after=self._stores)
+            return load(self._address(), I32, self._lanes, after=self._stores) < 0
+        return load(self._address(), self._type, self._lanes, after=self._stores)
 
-    def scalars(self) -> list[Int]:
-        starts = range(0, 4 * target().lanes, 4)
-        return [load(self.address + start, U32, after=self._stores) for start in starts]
+    def each_lane(self) -> list[Value]:
+        starts = range(0, 4 * self._lanes, 4)
+        return [load(self._address() + start, self._type, after=self._stores) for start in starts]
 
 
 class Saved(Generic[Tree]):
@@ -95,3 +96,8 @@ class Saved(Generic[Tree]):
     def load(self) -> Tree:
         tree: Tree = _map(lambda leaf: leaf.load() if isinstance(leaf, Row) else leaf, self._rows)
         return tree
+
+    def each_lane(self) -> list[list[Value]]:
+        """For a list of values, return the lanes of each as scalars."""
+        lanes = target().lanes
+        return [row.each_lane() if isinstance(row, Row) else [row] * lanes for row in self._rows]

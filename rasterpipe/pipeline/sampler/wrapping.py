@@ -5,11 +5,11 @@ Any coordinate, even NaN, gives indices that `confine` brings inside the level.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from rasterpipe.jit.types import I32, U32
 from rasterpipe.jit.value import (
-    TRUE,
+    FALSE,
     Float,
     Int,
     Mask,
@@ -24,6 +24,8 @@ from rasterpipe.jit.value import (
 from rasterpipe.pipeline.sampler.descriptor import MAX_SIZE, Axis
 from rasterpipe.pipeline.sampler.key import Wrap
 
+Use: TypeAlias = Literal["gather", "finite", "any"]  # The last two blend such texels.
+
 PERIODIC = ("repeat", "mirrored_repeat")
 _ROUNDER = 1.5 * 2**23  # Adding this rounds a number, and leaves it in the low 22 bits.
 
@@ -33,7 +35,7 @@ class Straddle(NamedTuple):
 
     first: Int
     weight: Value  # Of the second: a float, or in fixed point the low byte of an integer.
-    interior: Mask  # Whether both can be read just where they are, with no wrapping.
+    on_edge: Mask  # Whether either lies elsewhere. A repeating image has its first after its last.
 
 
 def fold(wrap: Wrap, s: Float, period_centre: Float) -> Float:
@@ -43,41 +45,44 @@ def fold(wrap: Wrap, s: Float, period_centre: Float) -> Float:
     small negative number, and the axis's mask does the rest.
     """
     if wrap == "repeat":
-        return maximum(s - floor(s + period_centre), -1.0)
+        return s - floor(s + period_centre)
     if wrap == "mirrored_repeat":
-        return maximum(s - 2.0 * round_even(s * 0.5), -1.0)
+        return s - 2.0 * round_even(s * 0.5)
     return s
 
 
 def _position(wrap: Wrap, s: Float, axis: Axis, offset: Int | None, keep_sign: bool) -> Float:
-    """Return a position in texels, near enough to the level to become an integer."""
     u = s * axis.scale
     if offset is not None:
         u += offset.to(s.type)
     if wrap.startswith("mirror") and not keep_sign:
         u = abs(u)
-    return u if wrap in PERIODIC else clamp(u, -2.0 * MAX_SIZE, 2.0 * MAX_SIZE)
+    return u
+
+
+def _within_reach(wrap: Wrap, u: Float) -> Float:
+    """Keep a position near enough to the level to become an integer."""
+    u = maximum(u, -2.0 * MAX_SIZE)  # NaN too.
+    return u if wrap in PERIODIC else minimum(u, 2.0 * MAX_SIZE)
 
 
 def nearest(wrap: Wrap, s: Float, axis: Axis, offset: Int | None) -> Int:
+    u = _within_reach(wrap, _position(wrap, s, axis, offset, keep_sign=False))
     if wrap == "repeat":
-        return floor(s * axis.scale).to(I32) & axis.mask
-    u = _position(wrap, s, axis, offset, keep_sign=False)
+        return floor(u).to(I32) & axis.mask
     return (floor(u) if wrap == "clamp_to_border" else u).to(I32)
 
 
-def _is_interior(index: Int, axis: Axis) -> Mask:
-    return index.view(U32) < axis.last.view(U32)
-
-
-def straddle(wrap: Wrap, s: Float, axis: Axis, offset: Int | None, ordered: bool) -> Straddle:
-    """Unless `ordered`, a mirror may exchange the two texels, which blending cannot tell."""
-    u = _position(wrap, s, axis, offset, keep_sign=ordered) - 0.5
-    index = floor(u).to(I32)
+def straddle(wrap: Wrap, s: Float, axis: Axis, offset: Int | None, use: Use) -> Straddle:
+    """Blending cannot tell if a mirror exchanges the two texels, but gathering can."""
+    u = _position(wrap, s, axis, offset, keep_sign=use == "gather")
+    # At the last texel's centre the next one has no weight, so any finite value will do.
+    stops = wrap == "clamp_to_edge" and use == "finite"
+    u = (clamp(u, 0.5, axis.size - 0.5) if stops else _within_reach(wrap, u)) - 0.5
+    index, weight = floor(u).to(I32), u - floor(u)
     if wrap == "repeat":
-        index &= axis.mask
-        return Straddle(index, u - floor(u), index < axis.last)
-    return Straddle(index, u - floor(u), _is_interior(index, axis))
+        return Straddle(confine(wrap, index & axis.mask, axis), weight, FALSE)
+    return Straddle(index, weight, FALSE if stops else index | axis.last - 1 - index < 0)
 
 
 def fixed_straddle(wrap: Wrap, s: Float, axis: Axis, offset: Int | None) -> Straddle:
@@ -85,12 +90,11 @@ def fixed_straddle(wrap: Wrap, s: Float, axis: Axis, offset: Int | None) -> Stra
     u = s * axis.fine_scale
     if wrap == "repeat":
         fine = (u + (_ROUNDER - 128)).view(I32) & axis.fine_mask
-        return Straddle(fine >> 8, fine, fine >> 8 < axis.last)
+        return Straddle(confine(wrap, fine >> 8, axis), fine, FALSE)
     if offset is not None:
         u = round_even(u) + offset.to(s.type) * 256.0
-    # At the last texel's centre the next one has no weight, so whatever lies there will do.
     fine = (clamp(u, 128.0, axis.fine_limit) + (2**23 - 128)).view(I32) & 0x7FFFFF
-    return Straddle(fine >> 8, fine, TRUE)
+    return Straddle(fine >> 8, fine, FALSE)
 
 
 def confine(wrap: Wrap, index: Int, axis: Axis) -> Int:
