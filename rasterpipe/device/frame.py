@@ -105,6 +105,7 @@ def render(target: Target, frame: Frame) -> None:
     columns, rows, layers = _tile_counts(target)
     budget = min(max(2 * size, _MIN_BUDGET), _MAX_BUDGET)
     capacity = min(budget + _SLACK_PER_THREAD * workers.thread_count(), _MAX_ARENA)
+    tiles = draw_tile.compile()  # Now, so that it compiles beside the rest.
     sort = sort_into_bins.compile().address if jobs else 0
     shade = replay.compile(target.samples).address if jobs else 0
     with workers.LOCK:
@@ -122,7 +123,7 @@ def render(target: Target, frame: Frame) -> None:
             if count and not finished:  # Try the first job alone, and then with more room.
                 count, capacity = 1, 2 * arena.size if count == 1 else capacity
                 continue
-            workers.run(draw_tile.compile(), arena.address, columns * rows * layers)
+            workers.run(tiles, arena.address, columns * rows * layers)
             done, clears = done + finished, False
             count = min(len(frame.jobs) - done, MAX_WAVE_JOBS)
 

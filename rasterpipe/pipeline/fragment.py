@@ -44,7 +44,7 @@ from rasterpipe.shader import ir
 from rasterpipe.shader.analysis import Flow, code_size
 from rasterpipe.shader.lower import Lowering, Outputs
 from rasterpipe.shader.program import Shader
-from rasterpipe.shader.types import locations
+from rasterpipe.shader.types import Sampler, locations
 
 
 class FragmentKey(Struct, frozen=True):
@@ -93,7 +93,9 @@ def _as_number(value: Value) -> Value:
 def _register_count(module: ir.Module) -> int:
     """More registers for each value hide more latency, but each is as much code again."""
     size = code_size(module)
-    if size > 2000:  # So much code outgrows the instruction cache, and compiling it takes long.
+    # Long textured shaders gain nothing from four; long chains of pure arithmetic do.
+    textured = any(isinstance(variable.type, Sampler) for variable in module.variables)
+    if size > (1500 if textured else 6000):
         return 2 if size < 20_000 else 1
     cost = Flow().cost(module.main.body)
     return 2 if cost < 60 else 4
