@@ -116,7 +116,7 @@ def _quick(name: str) -> Any:
     """Return a function of llvmlite's library that takes no lock and keeps the GIL."""
     function = getattr(ffi.lib, name)
     prototype = ctypes.PYFUNCTYPE(function.restype, *function.argtypes)
-    return prototype(ctypes.cast(function._cfn, ctypes.c_void_p).value)
+    return ctypes.cast(function._cfn, prototype)
 
 
 def _emit(machine: Any, module: Any, as_text: bool) -> bytes:

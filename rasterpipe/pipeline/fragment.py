@@ -97,8 +97,7 @@ def _register_count(module: ir.Module) -> int:
     textured = any(isinstance(variable.type, Sampler) for variable in module.variables)
     if size > (1500 if textured else 6000):
         return 2 if size < 20_000 else 1
-    cost = Flow().cost(module.main.body)
-    return 2 if cost < 60 else 4
+    return 2 if size < 60 and Flow().cost(module.main.body) < 60 else 4
 
 
 def _color(outputs: Outputs, location: int, index: int = 0) -> Color:
@@ -141,6 +140,8 @@ def _finish_sample(
         live = depth.test_and_write(key.depth, pipeline, pixels(DEPTH_SLOT), z, live, batch.back)
     for output in key.outputs:
         colors = [_color(outputs, output.slot, index) for index in (0, 1)]
+        if key.inputs.antialiased and output.format.base == "float":
+            colors[0][3] = colors[0][3].view(F32) * batch.line_coverage()
         if key.alpha_to_one and output.format.base == "float":
             colors = [[*color[:3], const(1, F32)] for color in colors]
         write_color(output, pixels(output.slot), colors, pipeline.items("blend_color"), live)

@@ -16,6 +16,7 @@ Rules that every front end and pass keeps:
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
@@ -231,9 +232,14 @@ class Module(Struct, eq=False):
 Node: TypeAlias = Expression | Statement | Case
 
 
+@cache
+def _own_fields(kind: type[Node]) -> list[str]:
+    return [name for name in kind.__struct_fields__ if name not in ("type", "span", "name")]
+
+
 def children(node: Node) -> Iterator[Node]:
     """Yield the nodes directly under `node`, in evaluation order. A callee is not one."""
-    for name in node.__struct_fields__:
+    for name in _own_fields(type(node)):
         member = getattr(node, name)
         for child in member if isinstance(member, (list, tuple)) else (member,):
             if not isinstance(child, Node):
