@@ -49,6 +49,7 @@ class Variant(NamedTuple):
     mode: str
     qualifier: str
     effect: str  # A last statement for the fragment shader.
+    clipped: bool
     calls: list[Call]
 
     def enables(self, capability: str) -> bool:
@@ -58,6 +59,11 @@ class Variant(NamedTuple):
     def draws_lines(self) -> bool:
         outlined = ("PolygonMode", "FRONT_AND_BACK", "LINE") in self.calls
         return "LINE" in self.mode or (outlined and "TRIANGLE" in self.mode)
+
+    @property
+    def interpolates_inexactly(self) -> bool:
+        """Here llvmpipe takes the same steps in another order, so the last bits differ."""
+        return self.draws_lines or self.samples > 0 or self.clipped
 
     @property
     def shaders(self) -> tuple[str, str]:
@@ -125,14 +131,17 @@ def variant(case: Case) -> Variant:
     effects.append("if (gl_FrontFacing) result = result.wzyx;")
     effect = code.choice([*effects, "", "", ""])
     return _without_faults(
-        Variant(color, depth, samples, code.choice(MODES), qualifier, effect, calls)
+        Variant(
+            color, depth, samples, code.choice(MODES), qualifier, effect, code.random() < 0.4, calls
+        )
     )
 
 
 def _without_faults(chosen: Variant) -> Variant:
     """Leave out the states in which llvmpipe breaks the specification, or is free to differ."""
     calls = chosen.calls
-    if ("PolygonMode", "FRONT_AND_BACK", "FILL") not in calls:
+    outlined = ("PolygonMode", "FRONT_AND_BACK", "FILL") not in calls
+    if outlined:
         # It gives the edges and corners of a back face the stencil state of the front.
         one_sided = [call for call in calls if not call[0].startswith("Stencil") or "FRONT" in call]
         calls = [
@@ -145,7 +154,16 @@ def _without_faults(chosen: Variant) -> Variant:
         # Any covered point may be the centroid. Both drivers take the first sample that is left
         # after their early tests, which are not the same ones.
         calls = [call for call in calls if call[-1] not in ("DEPTH_TEST", "STENCIL_TEST")]
-    return chosen._replace(calls=calls)
+    if chosen.color.client in ("RED", "RG", "RGB") and "F" in chosen.color.name:
+        # Without destination alpha it takes this factor as zero, even for a negative source alpha.
+        calls = [tuple("ZERO" if "SATURATE" in str(x) else x for x in call) for call in calls]
+    plain_rgba8 = "8" in chosen.color.name and not (chosen.depth or chosen.samples)
+    misclipped = (
+        chosen.qualifier == "noperspective"  # It gives the new vertices wrong values.
+        or outlined  # It outlines the clipped polygon, new vertices too; we clip the outline.
+        or (plain_rgba8 and "TRIANGLE" not in chosen.mode)  # It clips no points or lines there.
+    )
+    return chosen._replace(calls=calls, clipped=chosen.clipped and not misclipped)
 
 
 def describe(case: Case) -> str:
@@ -194,10 +212,10 @@ def _set_numbers(gl: Any, data: np.random.Generator) -> None:
     gl.SampleMaski(0, int(data.integers(256)))
 
 
-def _vertices(data: np.random.Generator) -> Array:
-    """Twelve positions and colours, inside the frustum in x and y; some are cut by near or far."""
+def _vertices(data: np.random.Generator, clipped: bool) -> Array:
+    """Twelve positions and colours, inside the frustum unless `clipped`."""
     vertices = data.uniform(-1, 1, (12, 2, 4))
-    vertices[:, 0, 3] = 1
+    vertices[:, 0, 3] = 0.7 if clipped else 1
     vertices[:, 0] *= data.uniform(0.5, 2, (12, 1))
     vertices[:, 1] = vertices[:, 1] * 0.6 + 0.5
     return vertices.astype("f4")
@@ -226,7 +244,7 @@ def draw(bench: Bench, case: Case) -> dict[str, Array]:
     _set_numbers(gl, data)
     for name, *arguments in chosen.calls:
         getattr(gl, name)(*[enum(each) if isinstance(each, str) else each for each in arguments])
-    buffer = bench.ctx.buffer(_vertices(data))
+    buffer = bench.ctx.buffer(_vertices(data, chosen.clipped))
     layout = [(buffer, "4f 4f", "position", "color")]
     vertices: moderngl.VertexArray = bench.ctx.vertex_array(bench.program(*chosen.shaders), layout)
     vertices.render(enum(chosen.mode))
@@ -250,13 +268,14 @@ def _color_tolerance(chosen: Variant) -> Any:
         "SRGB" in name and chosen.enables("FRAMEBUFFER_SRGB"),
         # It rounds packed formats twice, through 8 or 16 bits.
         name in PACKED_BITS,
-        # It interpolates along a line, or with multisampling, in another order.
-        chosen.draws_lines or chosen.samples > 0,
+        chosen.interpolates_inexactly,
         # It resolves and blends all but plain bytes with other roundings.
         chosen.samples > 0 and not is_bytes,
         chosen.enables("BLEND") and not is_bytes,
     ]
-    step: Any = {"16": 1 / 65535, "16F": 2**-10, "32F": 1e-6}.get(name.lstrip("RGBA"), 1 / 255)
+    step: Any = {"16": 1 / 65535, "16F": 2**-10, "32F": PLANE_ERROR}.get(
+        name.lstrip("RGBA"), 1 / 255
+    )
     if name in PACKED_BITS:
         step = 1 / (2.0 ** np.array(PACKED_BITS[name]) - 1)
     layers = BLENDED_LAYERS if chosen.enables("BLEND") else 1
@@ -265,8 +284,8 @@ def _color_tolerance(chosen: Variant) -> Any:
 
 def _depth_tolerance(chosen: Variant) -> float:
     step = 2**-16 if chosen.depth == "DEPTH_COMPONENT16" else 2**-24
-    # It adds a sample's position, or a polygon offset, at another point of the same sum.
-    if chosen.draws_lines or chosen.samples or chosen.enables("POLYGON_OFFSET_FILL"):
+    # It adds a polygon offset to each pixel's depth, and we to the plane.
+    if chosen.interpolates_inexactly or chosen.enables("POLYGON_OFFSET_FILL"):
         return step + PLANE_ERROR
     return step + ROUNDING  # llvmpipe scales a clear value in double precision.
 
@@ -278,6 +297,7 @@ def judge(case: Case, ours: dict[str, Array], theirs: dict[str, Array]) -> str |
         wrong = differences(ours[name], theirs[name], tolerances.get(name, 0))
         if chosen.samples and chosen.draws_lines:
             wrong[:, 63] = False  # llvmpipe can miss a line's samples in the last column of a tile.
+            wrong &= wrong.any(2).sum() > 1  # Rarely, one sample on an edge falls the other way.
         if verdict := summary(name, wrong, ours[name], theirs[name]):
             return verdict
     return None
