@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +18,10 @@ from rasterpipe.shader.program import Program
 if TYPE_CHECKING:
     from rasterpipe.device.texture import SampledTexture
     from rasterpipe.pipeline.shader_host import Need
+    from rasterpipe.shader.lookups import Lookup
+
+_LARGEST_COPIED_BLOCK = 2048
+_NO_BLOCK = Range(Storage(0), 0, 0)
 
 
 class Surface(Struct, frozen=True):
@@ -91,8 +95,8 @@ class Vertices:
             for location, attribute in zip(program.attributes, attributes, strict=True)
         )
         self.inputs = _INPUTS.setdefault(inputs, inputs)
-        self.storages = {attribute.storage for attribute in attributes} | {indices} - {None}
-        self.packed = Packed()
+        storages = [attribute.storage for attribute in attributes]
+        self.packed = Packed([*storages, indices] if indices else storages)
 
     def pack(self) -> bytes:
         return b"".join([attribute.pack() for attribute in self.attributes])
@@ -101,9 +105,10 @@ class Vertices:
 class Packed:
     """A packed table, with all that it points to. It is current while `stamp` is the queue's."""
 
-    __slots__ = ("address", "held", "stamp", "versions")
+    __slots__ = ("address", "held", "stamp", "storages", "versions")
 
-    def __init__(self) -> None:
+    def __init__(self, storages: Iterable[Storage]) -> None:
+        self.storages = tuple(dict.fromkeys(storages))
         self.stamp = self.address = 0
         self.versions: list[int] | None = None  # Of the storages, when it was packed.
         self.held: list[Any] = []
@@ -116,48 +121,67 @@ class Needs:
         self.entries = entries
 
 
+class Table(Packed):
+    """The NEED records of one pipeline.
+
+    A uniform block that is small, or shorter than the shader reads, is copied with each draw and
+    put before its default block. Programs rewrite small ones all the time, which then costs nothing.
+    """
+
+    __slots__ = ("copied_bytes", "copies", "entries", "ranges")
+
+    def __init__(self, resources: Resources, needs: Needs) -> None:
+        self.copies: list[tuple[Storage, slice, bytes]] = []  # Each with its padding.
+        self.ranges: list[Range] = []  # All else that the needs reach.
+        self.entries: list[Range | int | tuple[SampledTexture, Lookup]] = []
+        self.copied_bytes = 0
+        for (index, lookup), size in needs.entries:
+            if lookup is not None:
+                texture = resources.textures[index]
+                self.ranges += [Range(each, 0, each.size) for each in texture.storages]
+                self.entries.append((texture, lookup))
+                continue
+            block = (
+                resources.blocks[index] if index < len(resources.blocks) else None
+            ) or _NO_BLOCK
+            present = max(min(size, block.size, block.storage.size - block.offset), 0)
+            if present == size > _LARGEST_COPIED_BLOCK:
+                self.ranges.append(block)
+                self.entries.append(block)
+            else:
+                part = slice(block.offset, block.offset + present)
+                self.copies.append((block.storage, part, bytes(size - present)))
+                self.entries.append(self.copied_bytes)
+                self.copied_bytes += size
+        super().__init__([part.storage for part in self.ranges])
+
+    def pack(self, held: list[Any]) -> bytes:
+        """Return the records; `held` gets what they point to, other than storage."""
+        records = []
+        for entry in self.entries:
+            if isinstance(entry, int):
+                records.append(NEED.struct.pack(entry - self.copied_bytes, -1, 0))
+            elif isinstance(entry, Range):
+                records.append(NEED.struct.pack(entry.storage.address + entry.offset, 0, 0))
+            else:
+                descriptor, routine = entry[0].descriptor(), entry[0].routine(entry[1])
+                held += descriptor, routine
+                records.append(NEED.struct.pack(address_of(descriptor), 0, routine.address))
+        return b"".join(records)
+
+    def with_copies(self, uniforms: bytes) -> bytes:
+        parts: list[Any] = []
+        for storage, part, padding in self.copies:
+            parts += storage.array[part], padding
+        return b"".join([*parts, uniforms])
+
+
 class Resources:
     def __init__(
         self, textures: Mapping[int, SampledTexture], blocks: Sequence[Range | None]
     ) -> None:
         self.textures, self.blocks = textures, blocks
-        self.packed: dict[Needs, Packed] = {}
-
-    def storages(self, needs: Needs) -> list[Storage]:
-        found: list[Storage] = []
-        for (index, lookup), _ in needs.entries:
-            if lookup is not None:
-                found += self.textures[index].storages
-            elif block := self._block(index):
-                found.append(block.storage)
-        return found
-
-    def _block(self, index: int) -> Range | None:
-        return self.blocks[index] if index < len(self.blocks) else None
-
-    def pack(self, needs: Needs, held: list[Any]) -> bytes:
-        """Return the table; `held` gets what it points to, other than storage."""
-        table = []
-        for (index, lookup), size in needs.entries:
-            if lookup is None:
-                table.append(NEED.struct.pack(_block_address(self._block(index), size, held), 0))
-            else:
-                texture = self.textures[index]
-                descriptor, routine = texture.descriptor(), texture.routine(lookup)
-                held += descriptor, routine
-                table.append(NEED.struct.pack(address_of(descriptor), routine.address))
-        return b"".join(table)
-
-
-def _block_address(block: Range | None, size: int, held: list[Any]) -> int:
-    """A range that is shorter than the shader reads is copied, and padded with zeros."""
-    given = b""
-    if block is not None:
-        if min(block.size, block.storage.size - block.offset) >= size:
-            return block.storage.address + block.offset
-        given = block.storage.array[block.offset : block.offset + block.size].tobytes()
-    held.append(given.ljust(size, b"\0"))
-    return address_of(held[-1])
+        self.tables: dict[Needs, Table] = {}
 
 
 class Counter:

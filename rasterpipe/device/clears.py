@@ -9,7 +9,6 @@ from functools import lru_cache
 from msgspec import Struct
 
 from rasterpipe.device.bindings import TargetLayout
-from rasterpipe.device.pipelines import pixel_bounds
 from rasterpipe.pipeline.formats import Format, channel_bits, pack_texel
 from rasterpipe.pipeline.state import Rect
 
@@ -36,9 +35,10 @@ def _clear(
     bits: Sequence[int],
     rect: Rect | None,
 ) -> Clear | None:
-    """Padding is cleared too, so that a whole clear need not read the image."""
-    bounds = pixel_bounds(layout, rect)
-    if not any(bits) or bounds[2] < 0:
+    """`rect` lies in the target. Padding is cleared too, so a whole clear need not read it."""
+    x, y, width, height = rect or (0, 0, layout.width, layout.height)
+    bounds = x, y, x + width - 1, y + height - 1
+    if not (any(bits) and width and height):
         return None
     used, unused = channel_bits(format, format.names), (0,) * (4 - format.words)
     keeps = [channels & ~cleared for channels, cleared in zip(used, bits, strict=True)]

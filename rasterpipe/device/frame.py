@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from msgspec import Struct
@@ -15,7 +16,7 @@ from rasterpipe.device.storage import Storage, address_of
 from rasterpipe.jit.system import Pages
 from rasterpipe.pipeline import tile, work
 from rasterpipe.pipeline.binning import run_job, sort_into_bins
-from rasterpipe.pipeline.records import JOB, MAX_WAVE_JOBS, SURFACE, TILE_SIZE, WAVE
+from rasterpipe.pipeline.records import MAX_WAVE_JOBS, SURFACE, TILE_SIZE, WAVE
 from rasterpipe.pipeline.replay import replay
 from rasterpipe.pipeline.surfaces import SurfaceKey, load_tile, store_tile
 from rasterpipe.pipeline.tiles import draw_tile
@@ -24,6 +25,7 @@ from rasterpipe.pipeline.tiles import draw_tile
 _MIN_BUDGET, _MAX_BUDGET = 24 * 2**20, 256 * 2**20
 _SLACK_PER_THREAD = 4 * 2**20
 _MAX_ARENA = 2**31 - 2**20  # Refs are 32 bits wide.
+_SCRATCH_BYTES = max(work.SCRATCH_BYTES, tile.SCRATCH_BYTES)
 _ARENA_START = WAVE.size + 4 * MAX_WAVE_JOBS + 63 & ~63
 
 _arena: Pages | None = None  # Shared by all contexts, under the workers' lock.
@@ -33,7 +35,7 @@ class Frame(Struct):
     """What a queue has recorded for one target."""
 
     draws: list[bytes] = []
-    jobs: list[bytes] = []
+    jobs: list[Iterable[bytes]] = []  # Those of a large draw are made as the waves need them.
     clears: dict[int, Clear] = {}  # By slot. They come before every draw.
     held: list[Any] = []  # All that the records point to.
     slots: int = 0  # A bit for each attachment that a draw uses.
@@ -99,33 +101,48 @@ def _arena_of(size: int) -> Pages:
     return _arena
 
 
+def _cleared_tiles(target: Target, frame: Frame) -> tuple[int, int]:
+    """Return a range of tiles that holds every clear."""
+    columns, rows, layers = _tile_counts(target)
+    first, end = columns * rows * layers, 0
+    for clear in frame.clears.values():
+        left, bottom, right, top = (side // TILE_SIZE for side in clear.bounds)
+        first = min(first, bottom * columns + left)
+        end = max(end, ((layers - 1) * rows + top) * columns + right + 1)
+    return first, end
+
+
 def render(target: Target, frame: Frame) -> None:
     used, size = _surface_records(target, frame)
-    surfaces, draws, jobs = b"".join(used), b"".join(frame.draws), b"".join(frame.jobs)
-    columns, rows, layers = _tile_counts(target)
+    surfaces, draws = b"".join(used), b"".join(frame.draws)
     budget = min(max(2 * size, _MIN_BUDGET), _MAX_BUDGET)
     capacity = min(budget + _SLACK_PER_THREAD * workers.thread_count(), _MAX_ARENA)
     tiles = draw_tile.compile()  # Now, so that it compiles beside the rest.
-    sort = sort_into_bins.compile().address if jobs else 0
-    shade = replay.compile(target.samples).address if jobs else 0
+    sort = sort_into_bins.compile().address if draws else 0
+    shade = replay.compile(target.samples).address if draws else 0
+    later = chain.from_iterable(frame.jobs)
+    waiting = list(islice(later, MAX_WAVE_JOBS))
+    count, clears, cleared = len(waiting), True, _cleared_tiles(target, frame)
     with workers.LOCK:
-        workers.reserve("scratch", max(work.SCRATCH_BYTES, tile.SCRATCH_BYTES))
+        workers.reserve("scratch", _SCRATCH_BYTES)
         workers.reserve("arrays", frame.arrays)
-        done, count, clears = 0, min(len(frame.jobs), MAX_WAVE_JOBS), True
         while count or clears:
-            arena = _arena_of(capacity)
+            arena, jobs = _arena_of(capacity), b"".join(waiting)
             arena.buffer[: WAVE.size] = WAVE.struct.pack(
                 *(_ARENA_START, budget, arena.size - 64, sort, shade, address_of(draws)),
-                *(address_of(jobs) + done * JOB.size, address_of(surfaces), len(used), 0, count),
-                *(clears, target.width, target.height, columns, rows, layers),
+                *(address_of(jobs), address_of(surfaces), len(used), 0, count),
+                *(cleared if clears else (2**31 - 1, 0)),
+                *(clears, target.width, target.height, *_tile_counts(target)),
             )
             finished = _run_jobs(arena, count, frame.counters) if count else 0
             if count and not finished:  # Try the first job alone, and then with more room.
                 count, capacity = 1, 2 * arena.size if count == 1 else capacity
                 continue
-            workers.run(tiles, arena.address, columns * rows * layers)
-            done, clears = done + finished, False
-            count = min(len(frame.jobs) - done, MAX_WAVE_JOBS)
+            first, end = (WAVE.read(arena.buffer, name) for name in ("first_tile", "end_tile"))
+            if first < end:
+                workers.run(tiles, arena.address, end - first)
+            waiting = [*waiting[finished:], *islice(later, finished)]
+            count, clears = len(waiting), False
 
 
 def _run_jobs(arena: Pages, count: int, counters: Sequence[Any]) -> int:

@@ -27,7 +27,7 @@ from rasterpipe.pipeline.records import DEPTH_SLOT, NEED, PIPELINE, SHADER_STAGE
 from rasterpipe.pipeline.rows import MAX_POINT_SIZE, ClipVolume, Row
 from rasterpipe.pipeline.samples import POSITIONS
 from rasterpipe.pipeline.setup import SetupKey, set_up
-from rasterpipe.pipeline.state import Rect, RenderState, Shape, StencilFace, Topology
+from rasterpipe.pipeline.state import RenderState, Shape, StencilFace, Topology
 from rasterpipe.pipeline.vertex import Input, VertexKey, shade_vertices
 from rasterpipe.shader.program import Program, Shader
 
@@ -54,18 +54,6 @@ def _kept(shader: Shader, names: Sequence[str]) -> tuple[tuple[str, int], ...]:
     )
 
 
-def _overlap(*rects: Rect) -> tuple[int, int, int, int]:
-    """Return the lowest x and y that are in all the rectangles, then the highest."""
-    xs, ys, widths, heights = zip(*rects, strict=True)
-    right, top = min(map(int.__add__, xs, widths)), min(map(int.__add__, ys, heights))
-    return max(xs), max(ys), right - 1, top - 1
-
-
-def pixel_bounds(layout: TargetLayout, *rects: Rect | None) -> tuple[int, int, int, int]:
-    left, bottom, right, top = _overlap((0, 0, layout.width, layout.height), *filter(None, rects))
-    return (left, bottom, right, top) if left <= right and bottom <= top else (0, 0, -1, -1)
-
-
 class Pipeline:
     def __init__(
         self, program: Program, state: RenderState, layout: TargetLayout, topology: Topology
@@ -86,9 +74,8 @@ class Pipeline:
         # scissors to it instead. Elsewhere wide points and lines spill over it.
         names = [each and (each if state.srgb else each.linear()).name for each in layout.colors]
         self.lenient = names == ["rgba8"] and layout.depth_stencil is None and layout.samples == 1
-        confined = self.lenient or self.shape == "triangle"
-        self.bounds = pixel_bounds(layout, state.scissor, state.viewport if confined else None)
-        self.rasterizes = state.rasterize and self.bounds[2] >= 0
+        self.antialiased = self.shape == "line" and state.line_smooth and not self.multisampled
+        self.rasterizes = state.rasterize
         self.depth = depth_key(state, layout.depth_stencil, layout.aspects)
         self.outputs = tuple(
             key
@@ -119,6 +106,7 @@ class Pipeline:
         inputs = InputKey(
             self.shape,
             self.positions,
+            self.antialiased,
             program.varyings,
             _kept(self.last_stage, shaded),
             state.point_origin_upper_left and "PointCoord" in reads,
@@ -196,6 +184,7 @@ class Pipeline:
         setup_key = SetupKey(
             self.shape,
             self.positions,
+            self.antialiased,
             state.provoking_first and self.shape == "triangle",
             outlined,
             kind if state.polygon_offset and self.shape == "triangle" else "",
@@ -278,7 +267,6 @@ class Pipeline:
 
     def _data(self) -> dict[str, Any]:
         state, layout = self.state, self.layout
-        x, y, width, height = state.viewport
         near, far = state.depth_range
         depth = (
             (far - near, near) if state.zero_to_one_depth else ((far - near) / 2, (near + far) / 2)
@@ -286,18 +274,21 @@ class Pipeline:
         faces = state.stencil or (StencilFace(),) * 2
         line_width = min(max(state.line_width, 1.0), _MAX_LINE_WIDTH)
         return {
-            "scale": (width / 2, -height / 2 if state.upper_left_origin else height / 2, depth[0]),
-            "offset": (x + width / 2, y + height / 2, depth[1]),
+            "y_direction": -1.0 if state.upper_left_origin else 1.0,
+            "depth_scale": depth[0],
+            "depth_offset": depth[1],
             "extent": 2.0 if self.lenient and self.shape == "triangle" else 1.0,
-            "bounds": self.bounds,
-            "height": layout.height,
+            "size": (layout.width, layout.height),
+            "confined": self.lenient or self.shape == "triangle",
             "depth_limits": (min(near, far), max(near, far)) if state.depth_clamp else (0.0, 1.0),
             "front_is_ccw": state.front_is_ccw != state.upper_left_origin,
             "culls": (state.cull_front, state.cull_back),
             "shape_is_triangle": self.shape == "triangle",
             "offset_factor": state.polygon_offset[0] if state.polygon_offset else 0.0,
             "offset_units": self._offset_units(),
-            "line_width": line_width if self.multisampled else round(line_width),
+            "line_width": line_width
+            if self.multisampled or self.antialiased
+            else round(line_width),
             "point_size": min(max(state.point_size, 1.0), MAX_POINT_SIZE),
             "sample_mask": state.sample_mask & 0xFF if self.multisampled else 0xFF,
             "stencil_reference": [face.reference for face in faces],

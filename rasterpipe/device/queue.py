@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
 from rasterpipe.device import clears, workers
@@ -14,12 +14,14 @@ from rasterpipe.device.bindings import (
     Needs,
     Packed,
     Resources,
+    Table,
     Target,
     Vertices,
 )
 from rasterpipe.device.clears import Clear
 from rasterpipe.device.frame import Frame, render
 from rasterpipe.device.pipelines import Pipeline
+from rasterpipe.device.reads import Reads
 from rasterpipe.device.storage import BYTES_HEADER, Storage, address_of, stamps
 from rasterpipe.pipeline.assemble import primitive_count
 from rasterpipe.pipeline.records import DEPTH_SLOT, DRAW, JOB, MAX_DRAWS, QUERIES, RUN
@@ -29,13 +31,16 @@ _MAX_HELD_BYTES = 128 * 2**20  # Of uniforms and renamed storage, before the que
 _SMALL_JOB = 2048  # Primitives. Small draws share a job, up to this many...
 _DRAW_WEIGHT = 16  # ...counting this many more for each.
 _ALL = 2**31 - 1
+_FAR = 2**20  # Pixels.
 _NO_TARGET = Target((), None, 0, 0)
 
 _BYTES_PER_DRAW = _MAX_HELD_BYTES // MAX_DRAWS + 1  # Charged to each, to bound their number.
-_pack_address = struct.Struct("Q").pack
+_pack_address, _pack_window = struct.Struct("Q").pack, struct.Struct("8i").pack
+_UNSET = (0,) * 9
+_PREPARED = slice(DRAW.offsets["pipeline"], DRAW.offsets["viewport"])
 
-# A DRAW record, less its uniforms; its load on a job; its primitives.
-_Draw: TypeAlias = tuple[bytes, int, int]
+# A DRAW record, less its uniforms and window; its load on a job; its primitives; its needs.
+_Draw: TypeAlias = tuple[bytes, int, int, Table]
 
 
 class Queue:
@@ -43,6 +48,7 @@ class Queue:
         self._target = _NO_TARGET
         self._start()
         self.set_queries(None, None, None)
+        self.set_window((0, 0, 0, 0), None)
 
     def _start(self) -> None:
         self._frame = Frame()
@@ -50,12 +56,18 @@ class Queue:
         self._read: list[Storage] = []
         self._claimed = False  # Whether the target's storage knows of this queue.
         self._open_job = self._open_load = self._held_bytes = 0
+        self._reads = Reads()
         self._prepared: dict[Hashable, _Draw] = {}
 
     def set_target(self, target: Target) -> None:
         if target is not self._target:
             self.flush()
             self._target = target
+
+    def set_window(self, viewport: Rect, scissor: Rect | None) -> None:
+        x, y, width, height = scissor or (0, 0, _ALL, _ALL)
+        right, top = min(max(x + width, 0), _FAR), min(max(y + height, 0), _FAR)
+        self._window = _pack_window(*viewport, min(x, _FAR), min(y, _FAR), right, top)
 
     def set_queries(
         self, samples: Counter | None, generated: Counter | None, feedback: Feedback | None
@@ -100,8 +112,11 @@ class Queue:
         draw = self._prepared.get(call) or self._prepare(call, *call)
         if draw is None:
             return
-        frame, (record, load, primitives) = self._frame, draw
-        frame.draws.append(_pack_address(id(uniforms) + BYTES_HEADER) + record)
+        frame, (record, load, primitives, table) = self._frame, draw
+        if table.copies:
+            uniforms = table.with_copies(uniforms)
+        address = id(uniforms) + BYTES_HEADER + table.copied_bytes
+        frame.draws.append(_pack_address(address) + record + self._window)
         frame.held.append(uniforms)
         self._held_bytes += len(uniforms) + _BYTES_PER_DRAW
         if self._open_load + load <= _SMALL_JOB:
@@ -131,7 +146,8 @@ class Queue:
         elif indices is None or first >= indices.size:
             return None
         else:
-            indices.readable()
+            if indices.writers:
+                indices.readable()
             count, start = min(count, (indices.size - first) // index_size), indices.address + first
             runs, primitives = restarting.runs(
                 indices, first, count, index_size, restart, pipeline.topology
@@ -142,22 +158,44 @@ class Queue:
         if not (pipeline.rasterizes or counters):
             return None
         variant = pipeline.variant(vertices, index_size, runs != b"", self._feedback is not None)
-        table = resources.packed.get(variant.needs)
+        table = resources.tables.get(variant.needs)
         if table is None or table.stamp != self._stamp:
             table = self._bind_resources(resources, variant.needs)
         if vertices.packed.stamp != self._stamp:
-            self._bind(vertices.packed, vertices.storages, lambda held: vertices.pack())
-        self._claim()
-        frame = self._frame
+            self._bind(vertices.packed, lambda held: vertices.pack())
+        if not self._claimed:
+            self._claim()
+        frame, seen = self._frame, indices.array if index_size and indices else None
+        self._reads.fetches.append(
+            (vertices, first, count, instances, index_size, base_vertex, seen)
+        )
         frame.held += variant, runs, self._queries
         frame.slots |= pipeline.slots
-        frame.arrays, frame.counters = max(frame.arrays, variant.arrays), counters
+        frame.counters = counters
+        if variant.arrays > frame.arrays:
+            frame.arrays = variant.arrays
         record = DRAW.struct.pack(
-            *(0, variant.address, variant.assemble, vertices.packed.address, table.address),
-            *(self._queries_address, start, address_of(runs), len(runs) // RUN.size),
-            *(base_vertex & 0xFFFFFFFF, count, primitives, instances),
+            0,
+            variant.address,
+            variant.assemble,
+            vertices.packed.address,
+            table.address,
+            self._queries_address,
+            start,
+            id(runs) + BYTES_HEADER,
+            len(runs) // RUN.size,
+            base_vertex & 0xFFFFFFFF,
+            count,
+            primitives,
+            instances,
+            *_UNSET,
         )
-        draw = record[8:], primitives * instances * pipeline.weight + _DRAW_WEIGHT, primitives
+        draw = (
+            record[_PREPARED],
+            primitives * instances * pipeline.weight + _DRAW_WEIGHT,
+            primitives,
+            table,
+        )
         if table.stamp == self._stamp and not self._is_watched:
             self._prepared[call] = draw
         return draw
@@ -186,16 +224,16 @@ class Queue:
         share = max(load // (4 * workers.thread_count()), _SMALL_JOB // 2) // pipeline.weight
         chunk = min(max(share, 1), pipeline.chunk)
         together = max(chunk // primitives, 1)
-        jobs += [
+        jobs.append(
             JOB.struct.pack(last, last + 1, primitive, chunk, instance, together)
             for instance in range(0, instances, together)
             for primitive in range(0, primitives, chunk)
-        ]
+        )
         self._open_job = last + 1
 
     def _close_job(self, end: int) -> None:
         if end > self._open_job:
-            self._frame.jobs.append(JOB.struct.pack(self._open_job, end, 0, _ALL, 0, _ALL))
+            self._frame.jobs.append([JOB.struct.pack(self._open_job, end, 0, _ALL, 0, _ALL)])
         self._open_job, self._open_load = end, 0
 
     # Storage
@@ -211,11 +249,9 @@ class Queue:
                 storage.writers.append(self)
             self._claimed = True
 
-    def _bind(
-        self, packed: Packed, storages: Iterable[Any], pack: Callable[[list[Any]], bytes]
-    ) -> None:
+    def _bind(self, packed: Packed, pack: Callable[[list[Any]], bytes]) -> None:
         versions, arrays = [], self._frame.held
-        for storage in storages:
+        for storage in packed.storages:
             if storage.writers:
                 storage.readable()
             if self not in storage.readers:
@@ -230,16 +266,21 @@ class Queue:
         arrays.append(packed.held)
         packed.stamp = self._stamp
 
-    def _bind_resources(self, resources: Resources, needs: Needs) -> Packed:
-        table = resources.packed.get(needs) or resources.packed.setdefault(needs, Packed())
-        storages = resources.storages(needs)
-        looped = self._target.storages.intersection(storages)
+    def _bind_resources(self, resources: Resources, needs: Needs) -> Table:
+        table = resources.tables.get(needs) or resources.tables.setdefault(
+            needs, Table(resources, needs)
+        )
+        looped = self._target.storages.intersection(table.storages)
         if looped:
             self.flush()
-        self._bind(table, storages, lambda held: resources.pack(needs, held))
+        self._bind(table, table.pack)
+        self._reads.ranges.append(table.ranges)
         for storage in looped:  # The draw reads the target as it is now, and writes to a copy.
             storage.rename()
         return table
+
+    def reads(self, storage: Storage, start: int, end: int) -> bool:
+        return self._reads.overlap(storage, start, end)
 
     def renamed(self, size: int) -> None:
         self._stamp = next(stamps)

@@ -16,12 +16,13 @@ Bytes: TypeAlias = NDArray[np.uint8]
 
 SLACK = 64  # Kernels load whole vectors, so they may read this far past the last element.
 MAX_IMAGE_BYTES = 2**31 - 1  # Offsets into an image are 32 bits wide.
-_RENAME_LIMIT = 256 * 1024  # Above this size, copying costs more than flushing.
+_RENAME_LIMIT = 32 * 1024  # Above this size, copying costs more than flushing.
 
 # The whole address space. Slicing it is several times quicker than any call into ctypes.
 MEMORY = memoryview((ctypes.c_ubyte * 2**62).from_address(0)).cast("B")
 
 stamps = itertools.count(1)
+_first_byte = ctypes.c_char.from_buffer
 
 
 class User(Protocol):
@@ -30,6 +31,8 @@ class User(Protocol):
     def flush(self) -> None: ...
 
     def renamed(self, size: int) -> None: ...
+
+    def reads(self, storage: Storage, start: int, end: int) -> bool: ...
 
 
 def address_of(data: bytes) -> int:
@@ -55,7 +58,7 @@ class Storage:
 
     def _allocate(self) -> None:
         whole = np.zeros(self.size + SLACK + 64, np.uint8)
-        start = whole.ctypes.data
+        start = ctypes.addressof(_first_byte(whole))
         padding = -start % 64
         self.array: Bytes = whole[padding : padding + self.size]
         self.address: int = start + padding
@@ -80,6 +83,18 @@ class Storage:
         elif self.readers:
             self.rename(keep)
         return self.array
+
+    def writable_part(self, start: int, size: int, keep: bool = False) -> Bytes:
+        """Like `writable`, for some bytes of a buffer. Appending to one that is in use is cheap."""
+        if size < self.size and not self.writers:
+            for user in self.readers:
+                if user.reads(self, start, start + size):
+                    break
+            else:
+                self.derived.clear()
+                self.version = next(stamps)
+                return self.array
+        return self.writable(keep or size < self.size)
 
     def rename(self, keep: bool = True) -> None:
         """Move to new memory, and leave the old to the draws that read it."""

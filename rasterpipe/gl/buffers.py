@@ -99,7 +99,7 @@ class Buffer(Named):
     def write(self, offset: int, data: memoryview) -> None:
         size = len(data)
         if size:
-            self.storage.writable(keep=size < self.size).data[offset : offset + size] = data
+            self.storage.writable_part(offset, size).data[offset : offset + size] = data
 
 
 class Binding(NamedTuple):
@@ -284,8 +284,10 @@ def glMapBufferRange(ctx: Context, target: int, offset: int, length: int, access
         raise invalid_operation("GL_MAP_FLUSH_EXPLICIT_BIT needs GL_MAP_WRITE_BIT")
     buffer.check_range(offset, length)
     storage = buffer.storage
-    if access & GL.MAP_WRITE_BIT:
-        array = storage.writable(keep=not access & GL.MAP_INVALIDATE_BUFFER_BIT)
+    if access & GL.MAP_INVALIDATE_BUFFER_BIT:
+        array = storage.writable(keep=False)
+    elif access & GL.MAP_WRITE_BIT:
+        array = storage.writable_part(offset, length, keep=True)
     else:
         array = storage.readable()
     buffer.mapping = Mapping(offset, length, access, storage.address + offset, array)

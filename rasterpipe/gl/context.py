@@ -60,6 +60,7 @@ class Context:
         self.condition: Query | None = None
 
         self.fixed = Fixed()
+        self.viewport = self.scissor = 0, 0, 0, 0
         self.enabled = {GL.DITHER, GL.MULTISAMPLE}
         self.restart: dict[int, int | None] = {1: None, 2: None, 4: None}  # By index size.
 

@@ -22,7 +22,6 @@ from rasterpipe.gl.registry import (
     entry,
 )
 from rasterpipe.limits import MAX_DRAW_BUFFERS
-from rasterpipe.pipeline.state import Rect
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
@@ -54,8 +53,6 @@ class Stencil(NamedTuple):
 class Fixed(Struct):
     """The state as the client gave it. Every field is hashable, so that together they are a key."""
 
-    viewport: Rect = (0, 0, 0, 0)
-    scissor: Rect = (0, 0, 0, 0)
     depth_range: tuple[float, float] = (0.0, 1.0)
     clip_origin: int = GL.LOWER_LEFT
     clip_depth_mode: int = GL.NEGATIVE_ONE_TO_ONE
@@ -117,20 +114,27 @@ def _positive(parameter: str, value: float) -> float:
     return value
 
 
+def update_window(ctx: Context) -> None:
+    ctx.queue.set_window(ctx.viewport, ctx.scissor if GL.SCISSOR_TEST in ctx.enabled else None)
+
+
 @entry
 def glViewport(ctx: Context, x: int, y: int, width: int, height: int) -> None:
-    if ctx.fixed.viewport != (x, y, width, height):
+    if ctx.viewport != (x, y, width, height):
         not_negative(width=width, height=height)
         low, high = VIEWPORT_BOUNDS
         corner = min(max(x, low), high), min(max(y, low), high)
         size = min(width, MAX_VIEWPORT_SIZE), min(height, MAX_VIEWPORT_SIZE)
-        change(ctx, "viewport", corner + size)
+        ctx.viewport = corner + size
+        update_window(ctx)
 
 
 @entry
 def glScissor(ctx: Context, x: int, y: int, width: int, height: int) -> None:
-    not_negative(width=width, height=height)
-    change(ctx, "scissor", (x, y, width, height))
+    if width | height < 0:
+        not_negative(width=width, height=height)
+    ctx.scissor = x, y, width, height
+    update_window(ctx)
 
 
 @entry
@@ -353,9 +357,8 @@ def _sample_mask(ctx: Context, word: int) -> Bits:
 
 
 def _declare_values() -> None:
+    VALUES[GL.VIEWPORT], VALUES[GL.SCISSOR_BOX] = attrgetter("viewport"), attrgetter("scissor")
     plain = {
-        GL.VIEWPORT: "viewport",
-        GL.SCISSOR_BOX: "scissor",
         GL.CLIP_ORIGIN: "clip_origin",
         GL.CLIP_DEPTH_MODE: "clip_depth_mode",
         GL.FRONT_FACE: "front_face",

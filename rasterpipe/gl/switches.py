@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rasterpipe.gl import enums as GL
-from rasterpipe.gl.errors import below, invalid_enum, name_of
-from rasterpipe.gl.fixed import change_item, declare_per_buffer
+from rasterpipe.gl.errors import below, invalid_enum
+from rasterpipe.gl.fixed import change_item, declare_per_buffer, update_window
 from rasterpipe.gl.registry import VALUES, entry
 from rasterpipe.limits import MAX_CLIP_DISTANCES, MAX_DRAW_BUFFERS
 
@@ -14,14 +14,12 @@ if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
 
 _RESTART = {GL.PRIMITIVE_RESTART, GL.PRIMITIVE_RESTART_FIXED_INDEX}
-_SMOOTHING = {GL.LINE_SMOOTH, GL.POLYGON_SMOOTH}
 _DEBUG = {GL.DEBUG_OUTPUT, GL.DEBUG_OUTPUT_SYNCHRONOUS}
 
 # Those in `Context.enabled`. Blending is not, since each draw buffer has a switch of its own.
 SWITCHES = {
     *range(GL.CLIP_DISTANCE0, GL.CLIP_DISTANCE0 + MAX_CLIP_DISTANCES),
     *_RESTART,
-    *_SMOOTHING,
     *_DEBUG,
     GL.COLOR_LOGIC_OP,
     GL.CULL_FACE,
@@ -29,10 +27,12 @@ SWITCHES = {
     GL.DEPTH_TEST,
     GL.DITHER,
     GL.FRAMEBUFFER_SRGB,
+    GL.LINE_SMOOTH,
     GL.MULTISAMPLE,
     GL.POLYGON_OFFSET_FILL,
     GL.POLYGON_OFFSET_LINE,
     GL.POLYGON_OFFSET_POINT,
+    GL.POLYGON_SMOOTH,
     GL.PROGRAM_POINT_SIZE,
     GL.RASTERIZER_DISCARD,
     GL.SAMPLE_ALPHA_TO_COVERAGE,
@@ -61,15 +61,17 @@ def _flip(ctx: Context, switch: int) -> None:
         raise invalid_enum("cap", switch)
     ctx.enabled ^= {switch}
     ctx.pipelines = None
-    if switch in _RESTART:
+    if switch == GL.SCISSOR_TEST:
+        update_window(ctx)
+    elif switch in _RESTART:
         _update_restart(ctx)
     elif switch == GL.TEXTURE_CUBE_MAP_SEAMLESS:
         ctx.shared.objects_changed()
     elif switch == GL.DEBUG_OUTPUT:
         ctx.debug.output = switch in ctx.enabled
-    elif switch in _SMOOTHING and switch in ctx.enabled:
+    elif switch == GL.POLYGON_SMOOTH and switch in ctx.enabled:
         ctx.debug.warn(
-            f"{name_of(switch)} has no effect in rasterpipe; "
+            "GL_POLYGON_SMOOTH has no effect in rasterpipe, as in llvmpipe; "
             "for smooth edges, draw into a multisampled framebuffer"
         )
 

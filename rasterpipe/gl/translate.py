@@ -127,8 +127,6 @@ def render_state(fixed: Fixed, enabled: Set[int], samples: int) -> RenderState:
         stencil = _stencil_face(fixed.stencil[0]), _stencil_face(fixed.stencil[1])
     per_buffer = fixed.blending, fixed.blend_equations, fixed.blend_factors, fixed.color_masks
     return RenderState(
-        viewport=fixed.viewport,
-        scissor=fixed.scissor if GL.SCISSOR_TEST in enabled else None,
         depth_range=fixed.depth_range,
         upper_left_origin=fixed.clip_origin == GL.UPPER_LEFT,
         zero_to_one_depth=fixed.clip_depth_mode == GL.ZERO_TO_ONE,
@@ -144,6 +142,7 @@ def render_state(fixed: Fixed, enabled: Set[int], samples: int) -> RenderState:
         polygon_offset=fixed.polygon_offset if offset_switch in enabled else None,
         provoking_first=fixed.provoking_vertex == GL.FIRST_VERTEX_CONVENTION,
         line_width=min(fixed.line_width, MAX_WIDTH),
+        line_smooth=GL.LINE_SMOOTH in enabled,
         point_size=min(fixed.point_size, MAX_WIDTH),
         program_point_size=GL.PROGRAM_POINT_SIZE in enabled,
         point_origin_upper_left=fixed.point_origin == GL.UPPER_LEFT,

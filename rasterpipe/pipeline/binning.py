@@ -79,9 +79,14 @@ def sort_into_bins(key: None, scratch: Pointer) -> Int:
 
 
 def _lay_out_lists(work: Work, ends: Pointer, tiles: Int) -> None:
-    total = Var(const(0, I64))
+    total, first, end = Var(const(0, I64)), Var(0), Var(0)
     for tile in span(0, tiles):
-        total.value += load(ends + tile * 4 + 4, I32).to(I64)
+        size = load(ends + tile * 4 + 4, I32)
+        total.value += size.to(I64)
+        first.value += (total.value == 0).to(I32)
+        end.value = select(size != 0, tile + 1, end.value)
+    atomic("min", work.wave.address("first_tile"), first.value)
+    atomic("max", work.wave.address("end_tile"), end.value)
     position = Var(work.allocate(total.value + 64))
     store(ends + -4, position.value)
     for tile in span(0, tiles + 1):

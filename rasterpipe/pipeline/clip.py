@@ -17,7 +17,8 @@ from rasterpipe.jit.memory import gather, load, stack, store, table
 from rasterpipe.jit.types import F32, I32
 from rasterpipe.jit.value import Float, Int, Pointer, Value, clamp, minimum, select
 from rasterpipe.pipeline import work as job
-from rasterpipe.pipeline.rows import FRUSTUM_PLANES, ClipVolume, Row, to_window
+from rasterpipe.pipeline.rows import FRUSTUM_PLANES, ClipVolume, Row
+from rasterpipe.pipeline.window import to_window
 from rasterpipe.pipeline.work import Columns, Work, stage
 
 _MAX_CORNERS = 17  # Three, and one for each plane.
@@ -101,7 +102,7 @@ class _Cutter:
                 blend = select(load(table(linear, F32) + offset, F32, 4) != 0.0, on_screen, t)
             start, end = (load(self.row(corner.slot) + offset, F32, 4) for corner in (a, b))
             store(self.row(slot) + offset, start + blend * (end - start))
-        for axis, value in enumerate(to_window(self.work.pipeline, new.parts, fused=False)):
+        for axis, value in enumerate(to_window(self.work.draw, new.parts, fused=False)):
             store(self.row(slot) + 4 * axis, value)
         return new
 

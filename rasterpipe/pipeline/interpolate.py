@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from rasterpipe.jit.flow import span
 from rasterpipe.jit.graph import target
@@ -13,8 +14,20 @@ from rasterpipe.jit.lanes import in_quads, join, vector
 from rasterpipe.jit.layout import Record
 from rasterpipe.jit.memory import load, prefetch, store, table
 from rasterpipe.jit.types import F32, I32, U32, Type
-from rasterpipe.jit.value import Float, Int, Mask, Operand, Pointer, Value, broadcast, const, select
-from rasterpipe.pipeline import tile
+from rasterpipe.jit.value import (
+    Float,
+    Int,
+    Mask,
+    Operand,
+    Pointer,
+    Value,
+    broadcast,
+    clamp,
+    const,
+    minimum,
+    select,
+)
+from rasterpipe.pipeline import outlines, tile
 from rasterpipe.pipeline.assemble import CORNERS
 from rasterpipe.pipeline.planes import Basis, Plane
 from rasterpipe.pipeline.records import PRIMITIVE
@@ -44,6 +57,7 @@ def _look_up(numbers: Sequence[int], type: Type, indices: Sequence[Int]) -> Valu
 class InputKey(Struct, frozen=True):
     shape: Shape
     positions: Positions
+    antialiased: bool  # Then four slots after the row's hold `outlines.distances`.
     varyings: tuple[Varying, ...]
     built_ins: tuple[tuple[str, int], ...]  # Those of the row, up to the last that is read.
     point_origin_upper_left: bool
@@ -59,7 +73,7 @@ class InputKey(Struct, frozen=True):
         slots = [_LINEAR] * 4 + list(self.varyings)
         for name, size in self.built_ins:
             slots += [Varying() if name == "ClipDistance" else _FLAT] * size
-        return slots + [slots[-1]] * (-len(slots) % 4)
+        return slots + [slots[-1]] * (-len(slots) % 4) + [_LINEAR] * 4 * self.antialiased
 
 
 def make_planes(key: InputKey, scratch: Pointer, count: Int) -> None:
@@ -79,7 +93,9 @@ def make_planes(key: InputKey, scratch: Pointer, count: Int) -> None:
                 prefetch(row + offset)
     for index, primitive, rows in primitives():
         xs, ys, qs = ([load(row + 4 * slot, F32) for row in rows] for slot in (_X, _Y, _Q))
-        basis = Basis(key.shape, len(set(key.positions)) > 1, xs, ys)
+        if key.antialiased:
+            xs, ys = outlines.lengthened(xs, ys)
+        basis = Basis(key.shape, key.antialiased or len(set(key.positions)) > 1, xs, ys)
         start = scratch + tile.PLANES + index * (3 * pitch)
         for first in range(0, len(modes), 8):
             some, offset = modes[first : first + 8], 4 * first
@@ -95,8 +111,13 @@ def make_planes(key: InputKey, scratch: Pointer, count: Int) -> None:
             origin = select(where("flat"), flat, plane.origin)
             for number, value in enumerate([plane.per_x, plane.per_y, origin]):
                 store(start + number * pitch + offset, broadcast(value, len(some)))
-        depth = {(number, _DEPTH): value for number, value in enumerate(primitive.items("depth"))}
-        for (number, slot), value in {**depth, _BACK: primitive.back, _ID: primitive.id}.items():
+        given = {_DEPTH: Plane(*primitive.items("depth"))}
+        if key.antialiased:
+            given |= dict(enumerate(outlines.distances(xs, ys), len(modes) - 4))
+        words = {
+            (n, slot): v for slot, plane in given.items() for n, v in enumerate(astuple(plane))
+        }
+        for (number, slot), value in {**words, _BACK: primitive.back, _ID: primitive.id}.items():
             store(start + number * pitch + 4 * slot, value)
 
 
@@ -174,6 +195,12 @@ class Batch:
             value *= 1.0 / self._plane(_Q).at(x, y)
         return value
 
+    def line_coverage(self) -> Float:
+        """Return how much of each pixel an antialiased line covers, by llvmpipe's estimate."""
+        across, along, half_length = (self._value(len(self.slots) - 4 + n) for n in range(3))
+        sides = clamp((self.pipeline.line_width + 1.0) / 2 - abs(across), 0.0, 1.0)
+        return sides * minimum(clamp(half_length - abs(along), 0.0, 1.0), 2.0 * half_length - 1.0)
+
     def _point_coord(self) -> list[Float]:
         if self.key.shape != "point":
             return [const(0, F32)] * 2
@@ -187,7 +214,8 @@ class Batch:
     def read(self, variable: ir.Variable) -> list[Value]:
         match variable.builtin:
             case "FragCoord":
-                y = self.pipeline.height - 1.0 - self.y if self.key.origin_upper_left else self.y
+                top = (self.pipeline.item("size", 1) - 1).to(F32)
+                y = top - self.y if self.key.origin_upper_left else self.y
                 corner = [self.x, y] if self.key.pixel_center_integer else [self.x + 0.5, y + 0.5]
                 return [*corner, self._value(_DEPTH), self._value(_Q)]
             case "FrontFacing":

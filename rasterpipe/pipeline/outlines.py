@@ -10,7 +10,7 @@ from rasterpipe.jit.flow import Var, span, when
 from rasterpipe.jit.layout import Record
 from rasterpipe.jit.memory import load
 from rasterpipe.jit.types import F32, I32
-from rasterpipe.jit.value import Float, Int, Mask, Pointer, floor, maximum, select, sqrt
+from rasterpipe.jit.value import Float, Int, Mask, Pointer, const, floor, maximum, select, sqrt
 from rasterpipe.pipeline import work as job
 from rasterpipe.pipeline.edges import snap, snap_position
 from rasterpipe.pipeline.planes import Basis, Plane
@@ -30,6 +30,23 @@ def smooth_line_corners(xs: Sequence[Float], ys: Sequence[Float], width: Float) 
     along_x, along_y = xs[1] - xs[0], ys[1] - ys[0]
     scale = width * 0.5 / sqrt(along_x * along_x + along_y * along_y)
     return _band(xs, ys, snap(-along_y * scale), snap(along_x * scale))
+
+
+def lengthened(xs: Sequence[Float], ys: Sequence[Float]) -> tuple[list[Float], list[Float]]:
+    """An antialiased line fades out over half a pixel beyond each end, and each side."""
+    along_x, along_y = xs[1] - xs[0], ys[1] - ys[0]
+    scale = 0.5 / sqrt(along_x * along_x + along_y * along_y)
+    x, y = along_x * scale, along_y * scale
+    return [xs[0] - x, xs[1] + x], [ys[0] - y, ys[1] + y]
+
+
+def distances(xs: Sequence[Float], ys: Sequence[Float]) -> list[Plane]:
+    """Return the distance from a line's middle across it and along it, then half its length."""
+    along_x, along_y = xs[1] - xs[0], ys[1] - ys[0]
+    length = sqrt(along_x * along_x + along_y * along_y)
+    u, v, zero = along_x / length, along_y / length, const(0, F32)
+    x, y = 0.5 - (xs[0] + xs[1]) / 2, 0.5 - (ys[0] + ys[1]) / 2
+    return [Plane(-v, u, u * y - v * x), Plane(u, v, u * x + v * y), Plane(zero, zero, length / 2)]
 
 
 def line_corners(xs: Sequence[Float], ys: Sequence[Float], width: Float) -> Corners:
@@ -128,7 +145,7 @@ def outline(key: OutlineKey, scratch: Pointer) -> Int:
             (w[a] * (x[b] * y[c] - x[c] * y[b]) for a, b, c in ((1, 2, 0), (2, 0, 1))),
             w[0] * (x[1] * y[2] - x[2] * y[1]),
         )
-        back, culled = facing(pipeline, volume * pipeline.item("scale", 1) > 0.0)
+        back, culled = facing(pipeline, volume * pipeline.y_direction > 0.0)
         with when(~culled):
             rows = [work.arena + work.state.rows + slot * key.stride for slot in slots]
             xs, ys, zs = ([load(row + 4 * axis, F32) for row in rows] for axis in range(3))

@@ -39,6 +39,7 @@ from rasterpipe.pipeline.planes import Plane
 from rasterpipe.pipeline.records import DEPTH_SLOT, DRAW, PIPELINE, QUERIES, TILE_SIZE
 from rasterpipe.pipeline.samples import Positions
 from rasterpipe.pipeline.tile import ENTRY, LANE_X, LANE_Y, RASTER_BATCH, TILE, BlockPixels
+from rasterpipe.pipeline.window import pixel_bounds
 
 _MEASURE_AFTER = 384  # Blocks written, before the deepest values are worth measuring again.
 # A window is 4x4 blocks, with a bit for each.
@@ -145,7 +146,7 @@ class _Rasterizer:
         self.state = TILE.at(scratch)
         self.pipeline = PIPELINE.at(draw.pipeline, fixed=True)
         self.arena, self.origin = self.state.arena, (self.state.x, self.state.y)
-        self.bounds = list(map(Value.__sub__, self.pipeline.items("bounds"), self.origin * 2))
+        self.bounds = list(map(Value.__sub__, pixel_bounds(draw), self.origin * 2))
         self.float_origin = [start.to(F32) for start in self.origin]
         self.listed = Var(0, U32)  # Bytes of candidates.
 

@@ -28,11 +28,12 @@ PIPELINE = Layout(
     covers=I32,  # Its pixels hide all that was drawn there before.
     reads_target=I32,  # So one register must not hold a pixel twice.
     immediate=I32,  # Its fragments must be shaded before anything later is tested.
-    scale=(F32, 3),
-    offset=(F32, 3),
+    y_direction=F32,
+    depth_scale=F32,
+    depth_offset=F32,
     extent=F32,  # The clip volume's half width and height, in viewports.
-    bounds=(I32, 4),  # The lowest x and y that may be drawn, then the highest.
-    height=F32,
+    size=(I32, 2),  # Of the target.
+    confined=I32,  # Whether the viewport scissors too.
     depth_limits=(F32, 2),
     front_is_ccw=I32,
     culls=(I32, 2),  # Front faces, back faces.
@@ -61,9 +62,13 @@ DRAW = Layout(
     count=I32,
     primitives=I32,  # In one instance.
     instances=I32,
+    unused=I32,
+    viewport=(I32, 4),
+    scissor=(I32, 4),  # The lowest x and y, then those just past the highest.
 )
 ATTRIBUTE = Layout(data=PTR, stride=U32, count=U32, zeros=U32, divisor=U32)
-NEED = Layout(data=PTR, routine=PTR)  # A uniform block, or a texture's descriptor and sampler.
+# A uniform block, or a texture's descriptor and sampler. It is at `data + (uniforms & relative)`.
+NEED = Layout(data=I64, relative=I64, routine=PTR)
 RUN = Layout(first_primitive=I32, start=I32, count=I32)
 QUERIES = Layout(samples=PTR, generated=PTR, feedback=PTR)  # Any may be null.
 FEEDBACK = Layout(
@@ -114,6 +119,8 @@ WAVE = Layout(
     surface_count=I32,
     first_job=I32,  # The job of the first index that the workers are given.
     finished=I32,  # Every job before this one is binned.
+    first_tile=I32,  # No tile outside this range changes.
+    end_tile=I32,
     clears=I32,  # Whether the clears are still to do.
     width=I32,
     height=I32,

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from rasterpipe.jit.layout import Record
 from rasterpipe.jit.memory import as_rows, store, store_column
 from rasterpipe.jit.types import F32, I32
-from rasterpipe.jit.value import Float, Int, Pointer, Value, broadcast, clamp, const, fma, select
+from rasterpipe.jit.value import Float, Int, Pointer, Value, broadcast, clamp, const, select
 from rasterpipe.pipeline import work as job
+from rasterpipe.pipeline.window import to_window
 from rasterpipe.pipeline.work import Work
 from rasterpipe.shader.cells import as_word
 from rasterpipe.shader.lower import Outputs
@@ -94,17 +94,6 @@ def _canonical(value: Value) -> Value:
     return select(value == value, value.view(I32), 0x7FC00000) if value.type is F32 else value
 
 
-def to_window(pipeline: Record, position: Sequence[Float], fused: bool = True) -> list[Float]:
-    """Return window x, y, z and 1/w. The reference fuses this, but not for clipped vertices."""
-    q = 1.0 / position[3]
-    axes = zip(position, pipeline.items("scale"), pipeline.items("offset"), strict=False)
-    window = [
-        fma(clip * q, scale, offset) if fused else clip * q * scale + offset
-        for clip, scale, offset in axes
-    ]
-    return [*window, q]
-
-
 def store_vertices(
     work: Work,
     row: Row,
@@ -131,7 +120,7 @@ def store_vertices(
             [job.CLIP_CODES, *job.CLIP_POSITION], [code, *position], strict=True
         ):
             store_column(work.scratch + area, column_offsets, broadcast(value, lanes))
-        slots[:4] = to_window(work.pipeline, position)
+        slots[:4] = to_window(work.draw, position)
         for slot in row.slots("PointSize"):
             slots[slot] = clamp(slots[slot], 1.0, MAX_POINT_SIZE)
     words = [broadcast(as_word(value).view(F32), lanes) for value in slots]

@@ -33,6 +33,7 @@ from rasterpipe.pipeline.planes import Basis
 from rasterpipe.pipeline.records import PRIMITIVE, TILE_SHIFT
 from rasterpipe.pipeline.samples import POSITIONS, Positions
 from rasterpipe.pipeline.state import Shape
+from rasterpipe.pipeline.window import pixel_bounds
 from rasterpipe.pipeline.work import PLACED, Work, stage
 
 _REACH = 2.0**16  # Pixels. Only a vertex that is not a number gets past clipping from further out.
@@ -41,6 +42,7 @@ _REACH = 2.0**16  # Pixels. Only a vertex that is not a number gets past clippin
 class SetupKey(Struct, frozen=True):
     shape: Shape
     positions: Positions
+    antialiased: bool
     provoking_first: bool
     outlined: bool  # The lines or points come from triangles.
     offset: str  # For polygon offset: "", or whether depth is "unorm" or "float".
@@ -49,7 +51,7 @@ class SetupKey(Struct, frozen=True):
 
     @property
     def smooth(self) -> bool:
-        return len(set(self.positions)) > 1
+        return self.antialiased or len(set(self.positions)) > 1
 
 
 class _Batch:
@@ -96,7 +98,9 @@ class _Batch:
         if key.shape == "line":
             self.alive &= (self.xs[0] != self.xs[1]) | (self.ys[0] != self.ys[1])
             widen = outlines.smooth_line_corners if key.smooth else outlines.line_corners
-            return widen(self.xs, self.ys, pipeline.line_width)
+            if key.antialiased:
+                self.xs, self.ys = outlines.lengthened(self.xs, self.ys)
+            return widen(self.xs, self.ys, pipeline.line_width + float(key.antialiased))
         size: Float = pipeline.point_size
         if key.size_slot is not None:
             size = gather(self.work.arena + 4 * key.size_slot, self.refs[0], F32)
@@ -159,7 +163,7 @@ def set_up(key: SetupKey, scratch: Pointer) -> Int:
         batch = _Batch(key, work, index)
         xs, ys = batch.corners()
         outline = Outline(xs, ys, parallelogram=key.shape != "triangle")
-        box = outline.box(key.positions, work.pipeline.items("bounds"))
+        box = outline.box(key.positions, pixel_bounds(work.draw))
         alive = batch.alive & (box[0] <= box[2]) & (box[1] <= box[3])
         with when(any_lane(alive)):
             if key.shape == "triangle" and key.positions == POSITIONS[1]:

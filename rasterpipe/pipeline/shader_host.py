@@ -11,7 +11,7 @@ from typing import TypeAlias
 from rasterpipe.jit.graph import current
 from rasterpipe.jit.layout import Record
 from rasterpipe.jit.memory import call, load, stack, store
-from rasterpipe.jit.types import VOID
+from rasterpipe.jit.types import I64, PTR, VOID
 from rasterpipe.jit.value import Mask, Pointer, Value, broadcast
 from rasterpipe.pipeline.records import NEED, PIPELINE, SHADER_STAGES
 from rasterpipe.pipeline.worker import WORKER, Areas, cancelled
@@ -40,7 +40,10 @@ class ShaderHost:
         return NEED.at(self.table + list(self.needs).index(need) * NEED.size, fixed=True)
 
     def uniforms(self, block: int | None, size: int) -> Pointer:
-        return self.draw.uniforms if block is None else self._entry((block, None), size).data
+        if block is None:
+            return self.draw.uniforms
+        entry = self._entry((block, None), size)
+        return (entry.data + (self.draw.uniforms.to(I64) & entry.relative)).to(PTR)
 
     def scratch(self, size: int) -> Pointer:
         offset = self.arrays.take(size)

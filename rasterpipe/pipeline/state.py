@@ -86,10 +86,8 @@ class AttributeFormat(Struct, frozen=True):
 
 
 class RenderState(Struct, frozen=True, cache_hash=True):
-    """All the fixed-function state of a draw. Parts that the target lacks are ignored."""
+    """A draw's fixed-function state, but for viewport and scissor. The target may lack parts."""
 
-    viewport: Rect = (0, 0, 0, 0)
-    scissor: Rect | None = None
     depth_range: tuple[float, float] = (0.0, 1.0)
     upper_left_origin: bool = False  # Clip control; it also turns the winding around.
     zero_to_one_depth: bool = False
@@ -104,6 +102,7 @@ class RenderState(Struct, frozen=True, cache_hash=True):
     polygon_offset: tuple[float, float] | None = None  # Factor and units, if on for this mode.
     provoking_first: bool = False
     line_width: float = 1.0
+    line_smooth: bool = False
     point_size: float = 1.0
     program_point_size: bool = False
     point_origin_upper_left: bool = True

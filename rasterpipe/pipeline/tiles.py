@@ -84,9 +84,10 @@ def _draw_joined(wave: Record, scratch: Pointer, end: Int) -> None:
 
 
 @kernel(PTR, I32, PTR)
-def draw_tile(key: None, arena: Pointer, index: Int, worker: Pointer) -> None:
+def draw_tile(key: None, arena: Pointer, position: Int, worker: Pointer) -> None:
     wave, scratch = WAVE.at(arena), WORKER.at(worker).scratch
     state, columns, rows = TILE.at(scratch), wave.columns, wave.rows
+    index = wave.first_tile + position
     layer = index // columns // rows
     state.worker, state.arena, state.log_end, state.unseen = worker, arena, 0, 0
     state.x, state.y = index % columns * TILE_SIZE, index // columns % rows * TILE_SIZE

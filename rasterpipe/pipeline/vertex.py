@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from msgspec import Struct
 
 from rasterpipe.jit import types
@@ -47,6 +49,7 @@ def _widths(format: AttributeFormat) -> list[int]:
     return [getattr(types, format.type.upper()).bits] * format.count
 
 
+@cache
 def attribute_size(format: AttributeFormat) -> int:
     return sum(_widths(format)) // 8
 

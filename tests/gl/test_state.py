@@ -174,10 +174,10 @@ def test_buffer_state(ctx, reference):
     assert buffer_state(ctx) == reference(buffer_state)
 
 
-def test_smoothing_is_legal_but_says_that_it_does_nothing(ctx, caplog):
-    ctx.enable_direct(GL.LINE_SMOOTH)
+def test_polygon_smoothing_is_legal_but_says_that_it_does_nothing(ctx, caplog):
+    ctx.enable_direct(GL.POLYGON_SMOOTH)
     assert ctx.error == "GL_NO_ERROR"
-    assert "GL_LINE_SMOOTH has no effect" in caplog.text
+    assert "GL_POLYGON_SMOOTH has no effect" in caplog.text
 
 
 def test_a_framebuffer_can_be_made_after_the_bound_one_is_released(ctx):

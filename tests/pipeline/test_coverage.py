@@ -4,6 +4,8 @@ import moderngl
 import numpy as np
 import pytest
 
+from rasterpipe.gl import enums as GL
+
 VERTEX = """#version 330
     in vec4 position; in uint tag; flat out uint own; out float smoothly;
     void main() { gl_Position = position; own = tag; smoothly = position.x + 3.0; }"""
@@ -93,3 +95,21 @@ def test_varyings_depth_and_w(ctx, reference, spread):
         in float smoothly; out vec4 o; void main() { o = vec4(smoothly, gl_FragCoord.zw, 1); }"""
     positions = primitives(9, 2000, 3, (200, 150), spread)
     check(ctx, reference, draw, (200, 150), fragment, 4, positions, None, moderngl.TRIANGLES)
+
+
+def smooth_lines(ctx, positions, width):
+    fragment = """#version 330
+        in float smoothly; out vec4 o; void main() { o = vec4(1, 1, 1, smoothly / 8.0); }"""
+    ctx.enable(moderngl.BLEND)
+    ctx.enable_direct(GL.LINE_SMOOTH)
+    ctx.line_width = width
+    return draw(ctx, (256, 128), fragment, 4, positions, None, moderngl.LINES)
+
+
+@pytest.mark.parametrize(("width", "spread"), [(1, 30), (2.5, 30), (0.5, 10), (1, 0.5)])
+def test_antialiased_lines(ctx, reference, width, spread):
+    positions = primitives(2, 100, 2, (256, 128), spread)
+    positions /= positions[:, 3:]  # llvmpipe lets perspective distort the coverage.
+    ours, theirs = smooth_lines(ctx, positions, width), reference(smooth_lines, positions, width)
+    assert len(np.unique(theirs)) > 100
+    assert np.abs(ours - theirs).max() < 1 / 255

@@ -30,7 +30,7 @@ def check_mask(mask: int) -> None:
 def writable_area(ctx: Context, setup: Setup) -> Rect:
     """Return the part of the draw framebuffer that the scissor test leaves."""
     if GL.SCISSOR_TEST in ctx.enabled:
-        return setup.clip(*ctx.fixed.scissor)
+        return setup.clip(*ctx.scissor)
     return 0, 0, setup.width, setup.height
 
 
