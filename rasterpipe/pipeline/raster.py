@@ -44,6 +44,7 @@ from rasterpipe.pipeline.window import pixel_bounds
 _MEASURE_AFTER = 384  # Blocks written, before the deepest values are worth measuring again.
 # A window is 4x4 blocks, with a bit for each.
 _WINDOW_X, _WINDOW_Y = [n % 4 for n in range(16)], [n // 4 for n in range(16)]
+_INSIDE = 1 << 15  # In a candidate: that no edge crosses its block.
 _PITCH = 4 * RASTER_BATCH
 
 
@@ -114,6 +115,7 @@ class _Primitive(Struct):
     steps_x: Sequence[Int]  # Of each edge function, for one pixel.
     steps_y: Sequence[Int]
     best: Sequence[Int]  # The most that each is in block 0.
+    worst: Sequence[Int]  # The least that each is in the first window.
     depth: Sequence[Float]
     back: Sequence[Int]
     starts: Sequence[Int]  # Each edge at each sample of pixel 0.
@@ -168,11 +170,16 @@ class _Rasterizer:
             reduce(maximum, values) + best_gain(edge.per_x, edge.per_y, 3)
             for edge, *values in zip(edges, *at_samples, strict=True)
         ]
+        worst = [
+            reduce(minimum, values) - best_gain(-edge.per_x, -edge.per_y, 15)
+            for edge, *values in zip(edges, *at_samples, strict=True)
+        ]
         return _Primitive(
             box=[side >> 2 for side in outline.box(self.key.positions, limits)],
             steps_x=[edge.per_x for edge in edges],
             steps_y=[edge.per_y for edge in edges],
             best=best,
+            worst=worst,
             depth=load_rows([start + 32 for start in starts], F32)[:3],
             back=[ys[3]],
             starts=[value for values in at_samples for value in values],
@@ -217,15 +224,18 @@ class _Rasterizer:
         primitive = self.fetch(index)
         left, bottom, right, top = primitive.box
         windows, first_column, first_row = Var(1), Var(left), Var(bottom)
+        whole = Var(0)  # The windows that lie inside every edge.
         with when(maximum(right - left, top - bottom) >= 4):
             first_column.value = first_row.value = zero = const(0, I32)
             deepest = load(self.scratch + tile.DEEPEST + tile.BLOCKS * 4, I32, 16)
             windows.value = self.may_show(primitive, zero, zero, 4, deepest).view(I32)
+            corners = vector(_WINDOW_X) * 16, vector(_WINDOW_Y) * 16
+            whole.value = to_bits(primitive.edges(primitive.worst, *corners) >= 0).view(I32)
         for window in set_bits(windows.value):
             column, row = first_column.value + (window << 2 & 12), first_row.value + (window & 12)
             deepest = _window_of_deepest(self.scratch, column, row)
             bits = self.may_show(primitive, column, row, 1, deepest)
-            first = index << 8 | (row * 16 + column) & 255
+            first = (whole.value >> window) * _INSIDE | index << 8 | (row * 16 + column) & 255
             self.list_blocks(first, bits & 255)
             self.list_blocks(first + 32, bits >> 8)
 
@@ -249,19 +259,27 @@ class _Rasterizer:
             )
         return to_bits(shows)
 
-    def test_block(self, index: Int, number: Int, is_cut: Mask) -> list[Int]:
-        """Return the mask words of the samples that are covered and pass."""
-        key, cut = self.key, Var(const(0, I32, 16))
+    def outside(self, index: Int, number: Int, inside: Mask, is_cut: Mask) -> list[Int]:
+        """For each sample, return what is negative where it is not covered."""
+        each = [Var(const(0, I32, 16)) for _ in self.key.positions]
+        with when(~inside):
+            primitive, (x, y) = self.fetch(index), _pixels_of(number, I32)
+            for sample, outside in enumerate(each):
+                outside.value = primitive.edges(
+                    primitive.starts[sample * len(primitive.best) :], x, y
+                )
         with when(is_cut, rare=True):
-            left, bottom, right, top = self.bounds
-            x, y = _pixels_of(number, I32)
-            cut.value = (x - left) | (y - bottom) | (right - x) | (top - y)
-        primitive, (x, y) = self.fetch(index), _pixels_of(number, I32)
+            (left, bottom, right, top), (x, y) = self.bounds, _pixels_of(number, I32)
+            for outside in each:
+                outside.value |= (x - left) | (y - bottom) | (right - x) | (top - y)
+        return [outside.value for outside in each]
+
+    def test_block(self, index: Int, number: Int, outsides: Sequence[Int]) -> list[Int]:
+        """Return the mask words of the samples that are covered and pass."""
+        key, primitive = self.key, self.fetch(index)
         centre = list(map(Value.__add__, _pixels_of(number, F32), self.float_origin))
         words = [const(0, U32)] * tile.mask_words(len(key.positions))
-        for sample, position in enumerate(key.positions):
-            starts = primitive.starts[sample * len(primitive.best) :]
-            outside = primitive.edges(starts, x, y) | cut.value
+        for sample, (position, outside) in enumerate(zip(key.positions, outsides, strict=True)):
             if len(key.positions) > 1:
                 outside |= ~self.pipeline.sample_mask << 31 - sample
             live = outside >= 0
@@ -284,8 +302,9 @@ class _Rasterizer:
         end, passed = Var(start), Var(0, U32)
         for position in span(0, self.listed.value, 2):
             candidate = load(self.scratch + position + tile.CANDIDATES, U16).to(I32)
-            index, number = (candidate >> 8).view(U32), candidate & 255
-            words = self.test_block(index, number, is_cut)
+            index, number = (candidate >> 8 & RASTER_BATCH - 1).view(U32), candidate & 255
+            outsides = self.outside(index, number, candidate >= _INSIDE, is_cut)
+            words = self.test_block(index, number, outsides)
             for word in words:
                 passed.value += count_ones(word)
             if key.logs:  # An empty entry is overwritten by the next.

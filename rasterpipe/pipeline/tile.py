@@ -98,13 +98,15 @@ def _merge(old: Int, new: Int, where: Mask, bits: Operand) -> Int:
 
 
 class BlockPixels:
-    def __init__(self, start: Pointer) -> None:
-        self.start = start
+    """Pixels that follow each other in a plane."""
+
+    def __init__(self, start: Pointer, lanes: int = 16) -> None:
+        self.start, self.lanes = start, lanes
         self.words: dict[int, Int] = {}
 
     def load(self, word: int) -> Int:
         if word not in self.words:
-            self.words[word] = load(self.start + word * WORD_PITCH, U32, 16)
+            self.words[word] = load(self.start + word * WORD_PITCH, U32, self.lanes)
         return self.words[word]
 
     def store(self, word: int, value: Int, where: Mask, bits: Operand = 0xFFFFFFFF) -> None:

@@ -9,7 +9,7 @@ from rasterpipe.jit.kernel import kernel
 from rasterpipe.jit.layout import Record
 from rasterpipe.jit.memory import call, load, prefetch, store
 from rasterpipe.jit.types import I32, PTR, U8, U32, VOID
-from rasterpipe.jit.value import FALSE, Int, Mask, Pointer, minimum
+from rasterpipe.jit.value import FALSE, Int, Mask, Pointer, minimum, select
 from rasterpipe.pipeline import tile
 from rasterpipe.pipeline.raster import forget_deepest
 from rasterpipe.pipeline.records import DRAW, PIPELINE, PRIMITIVE, SURFACE, TILE_SIZE, WAVE
@@ -18,6 +18,7 @@ from rasterpipe.pipeline.tile import TILE
 from rasterpipe.pipeline.worker import WORKER, cancelled
 
 _FETCH_AHEAD = 24  # Primitives.
+_EAGER_BATCH, _EAGER_LOG = 8, 64  # Primitives and entries, for draws that are replayed at once.
 
 
 class _Bins:
@@ -69,17 +70,20 @@ def _draw_joined(wave: Record, scratch: Pointer, end: Int) -> None:
     with loop() as runs:
         runs.exit_if(position.value >= end)
         first, number = position.value, draw_at(position.value)
-        limit = minimum(end, first + 4 * tile.RASTER_BATCH)
+        draw = DRAW.at(wave.draws + number * DRAW.size)
+        pipeline = PIPELINE.at(draw.pipeline)
+        # What a discarding shader writes hides later primitives only once it has been replayed.
+        immediate = pipeline.immediate != 0
+        limit = minimum(end, first + 4 * select(immediate, _EAGER_BATCH, tile.RASTER_BATCH))
         with loop() as same_draw:
             position.value += 4
             same_draw.exit_if(position.value >= limit)
             same_draw.exit_if(draw_at(position.value) != number)
-        draw = DRAW.at(wave.draws + number * DRAW.size)
-        pipeline = PIPELINE.at(draw.pipeline)
         tag, count = number << 16 | pipeline.covers * tile.COVERS, position.value - first >> 2
         call(pipeline.raster, VOID, scratch, draw.pointer, tag, refs + first, count)
-        full = state.log_end > tile.LOG_LIMIT * tile.entry_size(1)
-        with when(full | (pipeline.immediate != 0) & (state.log_end > 0)):
+        goes_on = draw_at(minimum(position.value, end - 4)) == number
+        patience = select(goes_on & (position.value < end), _EAGER_LOG, 0)
+        with when(state.log_end > select(immediate, patience, tile.LOG_LIMIT) * tile.entry_size(1)):
             call(wave.replay, VOID, scratch)
 
 
