@@ -53,7 +53,9 @@ class Source(Struct):
 
 @lru_cache(1)
 def _jit(generation: int) -> Any:
-    return llvm.create_lljit_compiler(codegen.new_machine(host.host_target(), 2))
+    """JITLink maps a unit in one piece. The default linker may put its constants out of reach."""
+    machine = codegen.new_machine(host.host_target(), 2)
+    return llvm.create_lljit_compiler(machine, use_jit_link=True)
 
 
 class Code:
