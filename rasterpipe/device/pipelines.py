@@ -12,6 +12,8 @@ from msgspec import Struct
 from rasterpipe.device.bindings import Needs, Target, TargetLayout, Vertices
 from rasterpipe.device.storage import address_of
 from rasterpipe.jit.compiler import Code
+from rasterpipe.jit.folding import represent
+from rasterpipe.jit.types import F32
 from rasterpipe.pipeline import work
 from rasterpipe.pipeline.assemble import CORNERS, AssembleKey, assemble, shape_of
 from rasterpipe.pipeline.blend import output_key
@@ -267,7 +269,7 @@ class Pipeline:
 
     def _data(self) -> dict[str, Any]:
         state, layout = self.state, self.layout
-        near, far = state.depth_range
+        near, far = (represent(end, F32) for end in state.depth_range)  # As llvmpipe keeps them.
         depth = (
             (far - near, near) if state.zero_to_one_depth else ((far - near) / 2, (near + far) / 2)
         )

@@ -157,6 +157,9 @@ def _without_faults(chosen: Variant) -> Variant:
     if chosen.color.client in ("RED", "RG", "RGB") and "F" in chosen.color.name:
         # Without destination alpha it takes this factor as zero, even for a negative source alpha.
         calls = [tuple("ZERO" if "SATURATE" in str(x) else x for x in call) for call in calls]
+    if chosen.interpolates_inexactly and "16" in chosen.color.name and not chosen.color.prefix:
+        # A logic operation turns the one step that is allowed into any number.
+        calls = [call for call in calls if call != ("Enable", "COLOR_LOGIC_OP")]
     plain_rgba8 = "8" in chosen.color.name and not (chosen.depth or chosen.samples)
     misclipped = (
         chosen.qualifier == "noperspective"  # It gives the new vertices wrong values.
