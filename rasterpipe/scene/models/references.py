@@ -1,0 +1,95 @@
+"""Finding the files that a file names, as its author meant them and only where it may look."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from unicodedata import normalize
+from urllib.parse import unquote
+
+from rasterpipe.errors import InputError
+from rasterpipe.files import cannot_read
+
+_URL = re.compile(r"[a-z][a-z0-9+.-]+://|//|(https?|ftp|file):", re.IGNORECASE)
+_ABSOLUTE = re.compile(r"/|[a-z]:/", re.IGNORECASE)
+_LONGEST = 4096
+
+
+class MissingFile(InputError):
+    """A reference is allowed, but there is no such file."""
+
+
+class References:
+    """References from `origin` may reach its folder, the working directory and `roots`.
+
+    `files` lists `origin` and each file found so far.
+    """
+
+    def __init__(self, origin: Path, roots: Iterable[Path] = ()) -> None:
+        self.origin = origin
+        self.files = [origin]
+        self._allowed = [Path(os.path.realpath(root)) for root in (origin.parent, ".", *roots)]
+
+    def find(self, reference: str, folder: Path | None = None, *, escaped: bool = False) -> Path:
+        """Return the ordinary file that `reference` names, from `folder` or else the origin's.
+
+        Backslashes, percent-escapes and letter case are forgiven. `escaped` says that the format
+        asks for escapes, so that "a%20b" is first taken as "a b". The caller's message should
+        name the file that holds the reference.
+        """
+        if len(reference) > _LONGEST or "\0" in unquote(reference):
+            raise InputError(f"{reference[:60]!r} is not a file name")
+        if _URL.match(reference.replace("\\", "/")):
+            raise InputError(f'"{reference}" is a URL, and only local files are read')
+        folder = self.origin.parent if folder is None else folder
+        spellings = [unquote(reference), reference] if escaped else [reference, unquote(reference)]
+        names = [spelling.replace("\\", "/") for spelling in dict.fromkeys(spellings)]
+        for name in _candidates(names):
+            path = self._match(folder, name)
+            if path is not None and self._allows(path) and os.path.exists(path):
+                if not path.is_file():
+                    raise InputError(f'"{reference}" is not an ordinary file')
+                if path not in self.files:
+                    self.files.append(path)
+                return path
+        if not self._allows(self._match(folder, names[0]) or folder / names[0]):
+            raise InputError(
+                f'"{reference}" is outside the folder of {self.origin.name} and the working '
+                "directory; allow its folder with --root"
+            )
+        raise MissingFile(str(cannot_read(folder / names[0], FileNotFoundError())))
+
+    def _allows(self, path: Path) -> bool:
+        real = Path(os.path.realpath(path))
+        return any(real.is_relative_to(root) for root in self._allowed)
+
+    def _match(self, path: Path, name: str) -> Path | None:
+        """Follow `name` from `path`, taking another letter case where the exact one is missing."""
+        for part in Path(name).parts:
+            if os.path.lexists(path / part) or not self._allows(path):
+                path /= part
+                continue
+            alike = []
+            with suppress(OSError):
+                alike = sorted(entry for entry in os.listdir(path) if _fold(entry) == _fold(part))
+            if not alike:
+                return None
+            if len(alike) > 1:
+                raise InputError(f'"{name}" could mean {" or ".join(alike)}')
+            path /= alike[0]
+        return path
+
+
+def _candidates(names: list[str]) -> Iterator[str]:
+    """Yield the names, then ever shorter ends of any that is a path on the author's machine."""
+    yield from names
+    for name in names:
+        if _ABSOLUTE.match(name):
+            parts = name.split("/")[1:]
+            yield from ("/".join(parts[start:]) for start in range(len(parts))[-8:] if parts[start])
+
+
+def _fold(name: str) -> str:
+    """macOS stores accents apart from their letters, and like Windows it ignores case."""
+    return normalize("NFC", name).casefold()
