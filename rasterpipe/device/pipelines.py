@@ -1,37 +1,32 @@
-"""From a program and its state to kernel keys, and to the record that names the kernels."""
+"""A planned draw with its kernels compiled, and the record that names them."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 
 from rasterpipe.device.bindings import Needs, Target, TargetLayout, Vertices
+from rasterpipe.device.plan import Plan
 from rasterpipe.device.storage import address_of
 from rasterpipe.jit.compiler import Code
 from rasterpipe.jit.folding import represent
 from rasterpipe.jit.types import F32
-from rasterpipe.pipeline import work
-from rasterpipe.pipeline.assemble import CORNERS, AssembleKey, assemble, shape_of
-from rasterpipe.pipeline.blend import output_key
-from rasterpipe.pipeline.clip import ClipKey, clip
-from rasterpipe.pipeline.depth import DepthKey, depth_key
+from rasterpipe.pipeline.assemble import CORNERS, assemble
+from rasterpipe.pipeline.clip import clip
 from rasterpipe.pipeline.feedback import FeedbackKey, capture
 from rasterpipe.pipeline.fragment import FragmentKey, shade_fragments
-from rasterpipe.pipeline.geometry import GeometryKey, shade_primitives
-from rasterpipe.pipeline.interpolate import InputKey
-from rasterpipe.pipeline.outlines import OutlineKey, outline
-from rasterpipe.pipeline.raster import RasterKey, rasterize
-from rasterpipe.pipeline.records import DEPTH_SLOT, NEED, PIPELINE, SHADER_STAGES
-from rasterpipe.pipeline.rows import MAX_POINT_SIZE, ClipVolume, Row
-from rasterpipe.pipeline.samples import POSITIONS
-from rasterpipe.pipeline.setup import SetupKey, set_up
-from rasterpipe.pipeline.state import RenderState, Shape, StencilFace, Topology
-from rasterpipe.pipeline.vertex import Input, VertexKey, shade_vertices
-from rasterpipe.shader.program import Program, Shader
+from rasterpipe.pipeline.geometry import shade_primitives
+from rasterpipe.pipeline.outlines import outline
+from rasterpipe.pipeline.raster import rasterize
+from rasterpipe.pipeline.records import NEED, PIPELINE, SHADER_STAGES
+from rasterpipe.pipeline.rows import MAX_POINT_SIZE
+from rasterpipe.pipeline.setup import set_up
+from rasterpipe.pipeline.state import RenderState, StencilFace, Topology
+from rasterpipe.pipeline.vertex import Input, shade_vertices
+from rasterpipe.shader.program import Program
 
 _MAX_LINE_WIDTH = 255.0
 _needs = lru_cache(1024)(Needs)
@@ -47,153 +42,12 @@ class Variant(Struct):
     held: list[Any]
 
 
-def _kept(shader: Shader, names: Sequence[str]) -> tuple[tuple[str, int], ...]:
-    """Return those of these built-ins that the shader writes, with their sizes."""
-    return tuple(
-        (name, shader.clip_distances if name == "ClipDistance" else 1)
-        for name in names
-        if name in shader.outputs
-    )
-
-
-class Pipeline:
+class Pipeline(Plan):
     def __init__(
         self, program: Program, state: RenderState, layout: TargetLayout, topology: Topology
     ) -> None:
-        self.program, self.state, self.layout, self.topology = program, state, layout, topology
+        super().__init__(program, state, layout, topology)
         self.variants: dict[tuple[int, int, bool, bool], Variant] = {}
-        geometry = program.geometry_layout
-        self.last_stage = program.geometry or program.vertex
-        self.assembled = shape_of(geometry.output if geometry else topology)
-        self.shape: Shape = state.polygon_mode if self.assembled == "triangle" else self.assembled
-        growth = max(geometry.max_vertices, 1) if geometry else 1
-        self.weight = growth * (3 if self.shape != self.assembled else 1)  # Of one primitive.
-        self.chunk = work.CHUNK // self.weight
-        self.multisampled = state.multisample and layout.samples > 1
-        self.positions = POSITIONS[layout.samples if self.multisampled else 1]
-        self.positions *= layout.samples // len(self.positions)
-        # Drawing to plain RGBA8 alone, llvmpipe leaves triangles near the viewport uncut, and
-        # scissors to it instead. Elsewhere wide points and lines spill over it.
-        names = [each and (each if state.srgb else each.linear()).name for each in layout.colors]
-        self.lenient = names == ["rgba8"] and layout.depth_stencil is None and layout.samples == 1
-        self.antialiased = self.shape == "line" and state.line_smooth and not self.multisampled
-        self.rasterizes = state.rasterize
-        self.depth = depth_key(state, layout.depth_stencil, layout.aspects)
-        self.outputs = tuple(
-            key
-            for slot, format in enumerate(layout.colors)
-            if format and program.fragment and self._is_written(slot, program.fragment)
-            if (key := output_key(slot, format, state))
-        )
-        slots = [output.slot for output in self.outputs] + [DEPTH_SLOT] * (self.depth is not None)
-        self.slots = sum(1 << slot for slot in slots)
-
-    def _is_written(self, slot: int, shader: Shader) -> bool:
-        return (slot, 0) in self.program.outputs or "FragColor" in shader.outputs
-
-    def _row(self, captures: bool) -> tuple[Row, InputKey]:
-        """The built-ins that the fragment stage reads come first, so that it ignores the rest."""
-        program, state = self.program, self.state
-        reads = program.fragment.inputs if program.fragment else frozenset()
-        sized = self.shape == "point" and state.program_point_size
-        shaded: list[str] = [name for name in ("ClipDistance", "Layer") if name in reads]
-        shaded += ["PointSize"] * (sized and "PointCoord" in reads)
-        wanted = {
-            "ClipDistance": state.clip_planes,
-            "Layer": self.layout.layered,
-            "PointSize": sized,
-            "PrimitiveID": "PrimitiveID" in reads,
-        }
-        others = [name for name, needed in wanted.items() if needed and name not in shaded]
-        inputs = InputKey(
-            self.shape,
-            self.positions,
-            self.antialiased,
-            program.varyings,
-            _kept(self.last_stage, shaded),
-            state.point_origin_upper_left and "PointCoord" in reads,
-            program.origin_upper_left,
-            program.pixel_center_integer,
-        )
-        built_ins = _kept(self.last_stage, shaded + others)
-        varyings = len(program.varyings) if self.rasterizes and self._shades() else 0
-        return Row(varyings, built_ins, program.captures if captures else ()), inputs
-
-    def _loses_samples(self) -> bool:
-        """Whether running the fragment shader can change which samples pass."""
-        shader = self.program.fragment
-        if shader is None:
-            return False
-        sets_depth = "FragDepth" in shader.outputs and self.depth is not None
-        return shader.discards or sets_depth or (self.multisampled and self.state.alpha_to_coverage)
-
-    def _shades(self) -> bool:
-        return bool(self.outputs) or self._loses_samples()
-
-    def _tile_keys(self, inputs: InputKey) -> tuple[RasterKey, FragmentKey | None]:
-        shader, state, depth = self.program.fragment, self.state, self.depth
-        loses, early, late = self._loses_samples(), depth, None
-        sets_depth = shader is not None and "FragDepth" in shader.outputs
-        if depth and loses and (sets_depth or depth.write or depth.writes_stencil):
-            early, late = None, depth
-            # What fails now would still fail later, as writes only make these tests harder.
-            if not sets_depth and not depth.stencil and depth.test not in ("notequal", "always"):
-                early = DepthKey(depth.format, depth.test, False, None)
-        deepens = (
-            depth is not None and depth.write and depth.test not in ("less", "lequal", "equal")
-        )
-        raster = RasterKey(
-            self.shape != "triangle", self.positions, early, self._shades(), not loses, deepens
-        )
-        if shader is None or not raster.logs:
-            return raster, None
-        to_coverage, to_one = (
-            self.multisampled and wanted for wanted in (state.alpha_to_coverage, state.alpha_to_one)
-        )
-        return raster, FragmentKey(shader, inputs, self.outputs, late, loses, to_coverage, to_one)
-
-    def _shader_stages(
-        self, inputs: tuple[Input, ...], row: Row, volume: ClipVolume | None
-    ) -> dict[str, Code]:
-        program = self.program
-        if program.geometry is None or program.geometry_layout is None:
-            return {
-                "vertex": shade_vertices.compile(VertexKey(program.vertex, inputs, row, volume))
-            }
-        layout = program.geometry_layout
-        passed = [name for name in ("ClipDistance", "PointSize") if name in program.geometry.inputs]
-        incoming = Row(layout.input_slots, _kept(program.vertex, passed))
-        key = GeometryKey(
-            program.geometry, layout, incoming, row, volume, self.state.provoking_first
-        )
-        return {
-            "vertex": shade_vertices.compile(VertexKey(program.vertex, inputs, incoming, None)),
-            "geometry": shade_primitives.compile(key),
-        }
-
-    def _setup_stages(self, row: Row, volume: ClipVolume) -> list[Code]:
-        state, stages = self.state, []
-        format = self.layout.depth_stencil
-        channel = format.channel("d") if format else None
-        kind = channel.kind if channel else "unorm"
-        outlined = self.shape != self.assembled
-        if outlined:
-            outline_key = OutlineKey(row.stride, kind == "float", self.shape == "point")
-            stages.append(outline.compile(outline_key))
-        varyings = enumerate(self.program.varyings[: row.varyings], 4)
-        linear = tuple(slot for slot, each in varyings if each.interpolation == "noperspective")
-        clip_key = ClipKey.of(CORNERS[self.shape], row, linear, volume, state.provoking_first)
-        setup_key = SetupKey(
-            self.shape,
-            self.positions,
-            self.antialiased,
-            state.provoking_first and self.shape == "triangle",
-            outlined,
-            kind if state.polygon_offset and self.shape == "triangle" else "",
-            next(iter(row.slots("PointSize")), None),
-            next(iter(row.slots("Layer")), None) if self.layout.layered else None,
-        )
-        return [*stages, clip.compile(clip_key), set_up.compile(setup_key)]
 
     def variant(
         self, vertices: Vertices, index_size: int, restarts: bool, captures: bool
@@ -206,26 +60,27 @@ class Pipeline:
     def _compile(
         self, inputs: tuple[Input, ...], index_size: int, restarts: bool, captures: bool
     ) -> Variant:
-        program, state = self.program, self.state
-        row, fragment_inputs = self._row(captures)
-        distances = state.clip_planes & (1 << self.last_stage.clip_distances) - 1
-        volume = ClipVolume(state.zero_to_one_depth, state.depth_clamp, distances)
-        raster, fragment = self._tile_keys(fragment_inputs)
-        if self.rasterizes and fragment is not None:
-            shade_fragments.compile(fragment)  # It takes longest, so the others compile meanwhile.
-        shaders = self._shader_stages(inputs, row, volume if self.rasterizes else None)
-        stages, fields = list(shaders.values()), self._data()
+        row, fragment_inputs = self.row(captures)
+        raster, fragment = self.tile_keys(fragment_inputs)
+        fields, shaders = self._data(), {}
+        if self.rasterizes and fragment:  # It takes longest, so the others compile meanwhile.
+            shaders["fragment"] = shade_fragments.compile(fragment)
+            fields |= self._replay_fields(fragment, shaders["fragment"])
+        vertex, geometry = self.shader_keys(inputs, row)
+        shaders["vertex"] = shade_vertices.compile(vertex)
+        stages = [shaders["vertex"]]
+        if geometry:
+            shaders["geometry"] = shade_primitives.compile(geometry)
+            stages.append(shaders["geometry"])
         if captures:
-            key = FeedbackKey(row, program.capture_strides, CORNERS[self.assembled])
+            key = FeedbackKey(row, self.program.capture_strides, CORNERS[self.assembled])
             stages.append(capture.compile(key))
-        held: list[Any] = []
+        held: list[Any] = [shaders, stages]
         if self.rasterizes:
-            stages += self._setup_stages(row, volume)
+            steps = zip((outline, clip, set_up), self.setup_keys(row), strict=True)
+            stages += [kernel.compile(key) for kernel, key in steps if key]
             held.append(rasterize.compile(raster))
-            fields["raster"] = held[0].address
-            if fragment is not None:
-                shaders["fragment"] = shade = shade_fragments.compile(fragment)
-                fields |= self._replay_fields(fragment, shade)
+            fields["raster"] = held[-1].address
         entries: list[Any] = []
         fields["needs"] = []
         for stage in SHADER_STAGES:
@@ -234,12 +89,9 @@ class Pipeline:
         record = PIPELINE.pack(
             stages=[code.address for code in stages], stride=row.stride, **fields
         )
-        adjacency = program.geometry is not None and self.topology.endswith("adjacency")
-        first = assemble.compile(
-            AssembleKey(self.topology, state.provoking_first, adjacency, index_size, restarts)
-        )
+        first = assemble.compile(self.assemble_key(index_size, restarts))
         arrays = max(code.notes["arrays"] for code in shaders.values())
-        held += record, first, stages, shaders
+        held += record, first
         return Variant(address_of(record), first.address, _needs(tuple(entries)), arrays, held)
 
     def _replay_fields(self, key: FragmentKey, shade: Code) -> dict[str, Any]:
@@ -259,8 +111,7 @@ class Pipeline:
     def _offset_units(self) -> float:
         """For fixed-point depth the reference adds half a step, or doubles an outline's units."""
         units = self.state.polygon_offset[1] if self.state.polygon_offset else 0.0
-        format = self.layout.depth_stencil
-        channel = format.channel("d") if format else None
+        channel = self.depth_channel
         if channel is None or channel.kind == "float" or not units:
             return units if channel else 0.0
         if self.shape != self.assembled:

@@ -56,6 +56,7 @@ class Queue:
         self._read: list[Storage] = []
         self._claimed = False  # Whether the target's storage knows of this queue.
         self._open_job = self._open_load = self._held_bytes = 0
+        self._sampled_slots = 0  # Attachments that a current binding samples an old copy of.
         self._reads = Reads()
         self._prepared: dict[Hashable, _Draw] = {}
 
@@ -196,7 +197,9 @@ class Queue:
             primitives,
             table,
         )
-        if table.stamp == self._stamp and not self._is_watched:
+        if pipeline.written & self._sampled_slots:
+            self._forget_bindings()
+        elif not self._is_watched:
             self._prepared[call] = draw
         return draw
 
@@ -277,15 +280,24 @@ class Queue:
         self._reads.ranges.append(table.ranges)
         for storage in looped:  # The draw reads the target as it is now, and writes to a copy.
             storage.rename()
+        if looped:  # That holds for later draws too, until one writes those attachments.
+            surfaces = self._target.surfaces.items()
+            self._sampled_slots = sum(
+                1 << n for n, each in surfaces if each.image.storage in looped
+            )
+            table.stamp = self._stamp
         return table
 
     def reads(self, storage: Storage, start: int, end: int) -> bool:
         return self._reads.overlap(storage, start, end)
 
     def renamed(self, size: int) -> None:
-        self._stamp = next(stamps)
-        self._prepared.clear()
+        self._forget_bindings()
         self._held_bytes += size
+
+    def _forget_bindings(self) -> None:
+        self._stamp, self._sampled_slots = next(stamps), 0
+        self._prepared.clear()
 
     # Clears
 
@@ -311,6 +323,8 @@ class Queue:
             self.flush()
         elif earlier:
             clear = clear.after(earlier)
+        if self._sampled_slots:
+            self._forget_bindings()
         self._claim()
         self._frame.clears[slot] = clear
 

@@ -59,7 +59,7 @@ _LISTS = [_AREAS.take(8 * _COLUMN_PITCH) for _ in range(2)]
 PLACED_LIST = _AREAS.take(PLACED.size * (MAX_PRIMITIVES + 16))
 SCRATCH_BYTES = _AREAS.size
 
-_PIECE = 32 * 1024
+_PIECE = 64 * 1024  # Room for all that clipping adds to one primitive, with the longest rows.
 
 stage = kernel(PTR, result=I32)
 SUCCESS = const(1, I32)

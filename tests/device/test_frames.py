@@ -152,3 +152,29 @@ def test_a_clear_reaches_tiles_that_something_else_wrote(ctx):
         ctx.finish()
         target.clear(1, 0, 0, 1)
         assert texture.read() == bytes([255, 0, 0, 255]) * 200 * 200
+
+
+def test_sampling_the_attached_depth_follows_each_write_to_it(ctx):
+    depth = ctx.depth_texture((8, 8))
+    depth.compare_func = ""
+    target = ctx.framebuffer(ctx.texture((8, 8), 1, dtype="f4"), depth)
+    corners = [
+        (ctx.buffer(np.array([(-1, -1, 0), (3, -1, 0), (-1, 3, 0)], "f4")), "3f", "position")
+    ]
+    adds, writes = (
+        ctx.vertex_array(ctx.program(VERTEX, f"#version 330\nout float o; {body}"), corners)
+        for body in (
+            "uniform sampler2D z; void main() { o = texelFetch(z, ivec2(3), 0).r; }",
+            "void main() { o = 0.0; }",
+        )
+    )
+    target.use()
+    target.clear(depth=0.75)
+    depth.use()
+    ctx.enable(moderngl.DEPTH_TEST | moderngl.BLEND)
+    ctx.blend_func, ctx.depth_func = (moderngl.ONE, moderngl.ONE), "1"
+    for array in (adds, adds, writes, adds):
+        target.depth_mask = array is writes
+        array.render()
+    total = np.frombuffer(target.read(components=1, dtype="f4"), "f4")
+    assert total == pytest.approx(0.75 + 0.75 + 0.5, abs=1e-6)

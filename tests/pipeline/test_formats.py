@@ -147,7 +147,7 @@ FOLDED = ["rgba8", "srgba8", "rg16f", "rg11b10f", "rgb9e5", "rg16_snorm", "rgb56
 def test_constants_fold_to_what_the_kernel_computes(name, rgba):
     """Folding also takes the route of CPUs that have no instructions for halves."""
     format = FORMATS[name]
-    words = encoded(format, *[[value] for value in rgba])
+    words = encoded(format, *[[value] for value in rgba], nearest=name == "rg11b10f")
     assert pack_texel(format, rgba) == words[:, 0].tolist()
     folded = decode(format, [const(word, U32) for word in pack_texel(format, rgba)])
     np.testing.assert_array_equal(

@@ -14,7 +14,7 @@ from rasterpipe.jit.kernel import Kernel
 from rasterpipe.pipeline.fragment import shade_fragments
 
 SCENES = Path(__file__).parents[2] / "scenes"
-AVX512 = "+avx,+avx2,+fma,+f16c,+avx512f,+avx512bw,+avx512dq,+avx512vl"
+AVX512 = "+ssse3,+avx,+avx2,+fma,+f16c,+avx512f,+avx512bw,+avx512dq,+avx512vl"
 SKYLAKE = Target("x86_64-unknown-linux-gnu", "skylake-avx512", AVX512, 0)
 ARM = Target("aarch64-unknown-linux-gnu", "neoverse-n1", "+neon", 0)
 

@@ -13,8 +13,8 @@ from tools.benchmark.stage import FULL_HD, Draw, Size, Stage
 
 SetUp = TypeVar("SetUp", bound=Callable[..., Draw])
 
-GROUPS = ("core", "wide")
-_MODULES = ("shading", "meshes", "blending", "passes", "transfers")
+GROUPS = ("core", "wide", "calls")
+_MODULES = ("shading", "meshes", "blending", "passes", "transfers", "calls")
 
 
 @dataclass(frozen=True, slots=True)
