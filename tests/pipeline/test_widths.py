@@ -1,9 +1,11 @@
 """One set of generators serves every vector width and both architectures."""
 
 import os
+import pkgutil
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -49,9 +51,11 @@ for scene in sys.argv[1:]:
 def kernels():
     """Every kernel that a textured scene uses, with its key."""
     used = {}
+    modules = pkgutil.walk_packages(rasterpipe.__path__, "rasterpipe.")
+    names = [each.name for each in modules if each.name.split(".")[1] in ("pipeline", "device")]
     with pytest.MonkeyPatch.context() as patch:
-        for module in [m for name, m in sys.modules.items() if name.startswith("rasterpipe.")]:
-            for each in [k for k in vars(module).values() if isinstance(k, Kernel)]:
+        for name in names:
+            for each in [k for k in vars(import_module(name)).values() if isinstance(k, Kernel)]:
 
                 def noting(key=None, each=each, compile=each.compile):
                     used[each] = key
