@@ -25,8 +25,9 @@ _MAX_THREADS = 8  # One thread traces, and cannot keep more than these busy.
 
 _queue: deque[Job] = deque()
 _threads: set[threading.Thread] = set()  # They end when the queue is empty.
+_running: set[Job] = set()
 _paused = False
-_handover = threading.Lock()  # Guards these three.
+_handover = threading.Lock()  # Guards these four.
 _idle_machines: dict[tuple[Target, int], list[Any]] = {}
 _open_jobs: set[Job] = set()
 
@@ -55,28 +56,34 @@ def _header(target: Target) -> str:
     return f'target triple = "{target.triple}"\ntarget datalayout = "{layout}"\n'
 
 
-def _schedule(direction: str, target: Target) -> None:
+def _can_schedule(target: Target) -> bool:
+    """LLVM exits on an option that it does not know, so only known versions are given it."""
+    return target.is_x86 and llvm.llvm_version_info[0] in (20, 21, 22)
+
+
+def _schedule(top_down: bool) -> None:
     """Top down, LLVM interleaves a value's registers; by default, on x86, it takes one at a time.
 
-    The option is global, so it is put back for other users of llvmlite. LLVM exits on one that
-    it does not know, so it is set only for the versions known to have it.
+    The option is global: jobs that run together share it, and it is put back for llvmlite's
+    other users.
     """
-    if target.is_x86 and llvm.llvm_version_info[0] in (20, 21, 22):
-        llvm.set_option("rasterpipe", f"-misched-prera-direction={direction}")
+    direction = "topdown" if top_down else "bottomup"
+    llvm.set_option("rasterpipe", f"-misched-prera-direction={direction}")
 
 
 class Job:
     """A module on its way to an object file or to assembly. Use jobs under the compiler's lock."""
 
-    def __init__(self, text: str, target: Target, level: int, as_text: bool = False) -> None:
+    def __init__(
+        self, text: str, target: Target, level: int, top_down: bool, as_text: bool = False
+    ) -> None:
         self._target, self._level, self._as_text = target, level, as_text
+        self.top_down = top_down and _can_schedule(target)
         self._context = llvm.create_context()
         self._module = llvm.parse_assembly(_header(target) + text, self._context)
         self._module.verify()
         self.done = threading.Event()
         self._outcome: bytes | Exception = b""
-        if not _open_jobs:
-            _schedule("topdown", target)
         with _handover:
             _queue.append(self)
             _open_jobs.add(self)
@@ -93,6 +100,10 @@ class Job:
         except Exception as error:
             self._outcome = error
         finally:
+            with _handover:
+                _running.remove(self)
+                if self.top_down and not _running:
+                    _schedule(top_down=False)
             self.done.set()
 
     def result(self) -> bytes:
@@ -104,8 +115,6 @@ class Job:
             _open_jobs.remove(self)
             self._module.close()
             self._context.close()
-            if not _open_jobs:
-                _schedule("bottomup", self._target)
         if isinstance(self._outcome, Exception):
             raise self._outcome
         return self._outcome
@@ -151,11 +160,16 @@ def _serve() -> None:
     me = threading.current_thread()
     while True:
         with _handover:
-            if _paused or not _queue:
+            ready = [job for job in _queue if all(job.top_down == r.top_down for r in _running)]
+            if _paused or not ready:
                 _threads.discard(me)
                 return
+            job = ready[0]
             _threads.add(me)
-            job = _queue.popleft()
+            _queue.remove(job)
+            if job.top_down and not _running:
+                _schedule(top_down=True)
+            _running.add(job)
         job.run()
 
 

@@ -49,6 +49,7 @@ class Source(Struct):
     exports: Sequence[str]
     notes: dict[str, Any] = field(default_factory=dict)
     level: int = 2  # How hard the code generator tries, from 0 to 3.
+    top_down: bool = True  # Schedule for latency, rather than for the fewest registers.
 
 
 @lru_cache(1)
@@ -93,7 +94,11 @@ class Code:
 def assembly(source: Source, target: host.Target) -> str:
     with LOCK:
         finish()
-        return codegen.Job(source.text, target, source.level, as_text=True).result().decode()
+        return (
+            codegen.Job(source.text, target, source.level, source.top_down, as_text=True)
+            .result()
+            .decode()
+        )
 
 
 def build(identity: str | None, write: Callable[[], Source]) -> Code:
@@ -107,7 +112,7 @@ def build(identity: str | None, write: Callable[[], Source]) -> Code:
     with LOCK:
         finish(_MAX_UNFINISHED)
         code = Code(source.exports[0], source.notes)
-        _unfinished[code] = codegen.Job(source.text, target, source.level), entry
+        _unfinished[code] = codegen.Job(source.text, target, source.level, source.top_down), entry
         compiled[code.name] += 1
         return code
 

@@ -10,7 +10,7 @@ import struct
 from typing import Any
 
 from rasterpipe.jit.host import Target
-from rasterpipe.jit.types import BOOL, F16, I32, PTR, VOID, Type
+from rasterpipe.jit.types import BOOL, F16, F32, I32, PTR, VOID, Type
 from rasterpipe.jit.value import Value
 
 _FLOAT_TESTS = {"lt": "olt", "le": "ole", "eq": "oeq", "ne": "une"}
@@ -39,6 +39,13 @@ def _literal(number: Any, type: Type, element: str) -> str:
     if type is PTR:
         return f"inttoptr (i64 {number} to ptr)" if number else "null"
     return str(number)
+
+
+def _is_bound_by_zero(select: Value) -> bool:
+    condition, x, other = select.args
+    is_less = condition.op == "compare" and condition.detail == "lt"
+    is_zero = other.key == (F32, "0.0", 1)
+    return is_less and is_zero and {arg.key for arg in condition.args} == {x.key, other.key}
 
 
 class Instructions:
@@ -177,8 +184,23 @@ class Instructions:
         known = self.known.get(self.operand(condition, condition.lanes))
         if known is not None:
             return self.operand(a if known else b, lanes)
+        if lanes > self.target.lanes and _is_bound_by_zero(value):
+            return self.bound_by_zero(value)
         choices = f"{self.typed(a, lanes)}, {self.typed(b, lanes)}"
         return self.emit(f"select {self.predicate(condition)}, {choices}")
+
+    def bound_by_zero(self, value: Value) -> str:
+        """Hide the zero of a wide min or max, or LLVM makes it a compare and an `and`."""
+        condition, x, _ = value.args
+        self.declarations.add("@zero = private constant float 0.0")
+        zero = Value("parameter", F32, (), 1, None)
+        zero.name = self.emit("load float, ptr @zero")
+        left, right = (x, zero) if condition.args[0] is x else (zero, x)
+        lanes = value.lanes
+        test = self.emit(f"fcmp olt {self.typed(left, lanes)}, {self.operand(right, lanes)}")
+        return self.emit(
+            f"select <{lanes} x i1> {test}, {self.typed(x, lanes)}, {self.typed(zero, lanes)}"
+        )
 
     def emit_cast(self, value: Value) -> str:
         name = self.emit(f"{value.detail} {self.typed(value.args[0])} to {self.type_of(value)}")

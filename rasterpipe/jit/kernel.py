@@ -46,7 +46,7 @@ class Kernel:
         # Only a cold start needs these.
         from rasterpipe.jit.emit import function_text, parameter
         from rasterpipe.jit.flow import leave
-        from rasterpipe.jit.passes import settle
+        from rasterpipe.jit.passes import is_throughput_bound, settle
 
         parameters = [parameter(type, position) for position, type in enumerate(self.parameters)]
         trace = graph.Trace(target)
@@ -58,7 +58,8 @@ class Kernel:
         settle(trace)
         name = self.generator.__name__
         text, declarations = function_text(trace, name, parameters, self.result)
-        return Source("\n".join([*sorted(declarations), text]), [name], trace.notes)
+        module = "\n".join([*sorted(declarations), text])
+        return Source(module, [name], trace.notes, top_down=not is_throughput_bound(trace))
 
     def assembly(self, key: Hashable, target: host.Target) -> str:
         return compiler.assembly(self.source(key, target), target)

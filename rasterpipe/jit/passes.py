@@ -75,3 +75,18 @@ def _hoist(values: list[Value]) -> None:
                 homes[id(arg)] = min(home, homes.get(id(arg), home))
     for cycle, value in reversed(moved):
         cycle.hoisted.append(value)
+
+
+def is_throughput_bound(trace: Trace) -> bool:
+    """Whether the kernel's inner loops are on four registers or more, with few slow operations.
+
+    Those do best with the fewest spills. Elsewhere it pays more to overlap the registers' work.
+    """
+    inner = [
+        value
+        for value in trace.values
+        if value.live and value.lanes >= 4 * trace.target.lanes and value.type.bits == 32
+        if value.region and len(value.region.loops) > 1
+    ]
+    slow = sum(value.op == "call" or value.detail in ("sqrt", "fdiv", "fma") for value in inner)
+    return slow < len(inner) // 25

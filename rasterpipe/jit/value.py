@@ -305,6 +305,8 @@ def _arithmetic(name: str, left: Value, right: Operand) -> Value:
     # Adding 0.0 is not among these: it turns -0.0 into 0.0.
     if b.constant == 1 if name in ("mul", "div") else b.constant == 0 and not is_float:
         return broadcast(a, b.lanes)
+    if name == "sub" and b.key == (a.type, "0.0", 1):
+        return a
     if name == "div" and _has_exact_reciprocal(b.constant):
         return a * (1 / float(b.constant))
     return _apply("binary", "f" * is_float + name, a.type, a, b)
@@ -371,8 +373,18 @@ def maximum(left: Operand, right: Operand) -> Value:
     return intrinsic("smax" if a.type.signed else "umax", a, b)
 
 
+def _is_fraction(x: Value) -> bool:
+    """Whether x is some y - floor(y), and so is NaN or from 0 to 1."""
+    if x.op != "binary" or x.detail != "fsub":
+        return False
+    whole, part = x.args
+    return part.op == "intrinsic" and part.detail == "floor" and part.args[0] is whole
+
+
 def clamp(x: Value, low: Operand, high: Operand) -> Value:
     """NaN gives `low`."""
+    if _is_fraction(x) and (lift(low, x.type).constant, lift(high, x.type).constant) == (0, 1):
+        return maximum(x, low)
     return minimum(maximum(x, low), high)
 
 

@@ -16,7 +16,7 @@ define i32 @look_up(i64 %index) {
   %entry = load i32, ptr %place
   ret i32 %entry
 }'''
-image = codegen.Job(TEXT, host.host_target(), 2).result()
+image = codegen.Job(TEXT, host.host_target(), 2, True).result()
 first = compiler.Code("look_up", {}, image)
 
 near = system.Pages(mmap.PAGESIZE)

@@ -6,7 +6,9 @@ import operator
 from collections.abc import Callable
 from functools import reduce
 
-from rasterpipe.jit.types import BOOL, F32, I32, U32
+from rasterpipe.jit.flow import Var, when
+from rasterpipe.jit.lanes import all_lanes
+from rasterpipe.jit.types import BOOL, F32, I32, U32, Type
 from rasterpipe.jit.value import Int, Mask, Value, saturate, select
 from rasterpipe.shader import ir
 from rasterpipe.shader.builtins.table import GLSL_130, Vector, componentwise, declare, typed, whole
@@ -91,8 +93,22 @@ def ne(a: Vector, b: Vector) -> Mask:
     return any_(list(map(operator.ne, a, b)))
 
 
+def _to_integers(floats: Vector, type: Type) -> Vector:
+    """Saturating costs several instructions, and floats that need it are rare."""
+    if type is not I32 or any(x.constant is not None for x in floats):
+        return [saturate(x, type) for x in floats]
+    results = [Var(x.to(type)) for x in floats]
+    in_range = reduce(operator.and_, [abs(x) < 2.0**31 for x in floats])
+    with when(~all_lanes(in_range), rare=True):
+        for result, x in zip(results, floats, strict=True):
+            result.value = saturate(x, type)
+    return [result.value for result in results]
+
+
 @typed()
 def convert(op: ir.Op, x: Vector) -> Vector:
     assert isinstance(op.type, Numeric)
     type = LANE_TYPES[op.type.base]
-    return [saturate(c, type) if c.type is F32 and type.is_integer else c.to(type) for c in x]
+    if x[0].type is F32 and type.is_integer:
+        return _to_integers(x, type)
+    return [c.to(type) for c in x]
