@@ -11,15 +11,14 @@ import numpy as np
 from rasterpipe.scene.maths import Floats
 
 if TYPE_CHECKING:
-    from rasterpipe.scene.models import Model
+    from rasterpipe.scene.models.model import Model, Pose
 
 Vec3 = tuple[float, float, float]
 Radiance = np.ndarray[tuple[int, ...], np.dtype[np.float32]]
-Up = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 ToneMapping = Literal["neutral", "aces", "none"]
 Surface = Literal["depth", "normals", "ids"]
 
-BACKGROUND = (0.96, 0.96, 0.965, 1.0)  # As stored in a picture: sRGB.
+BACKGROUND = (232 / 255, 233 / 255, 236 / 255, 1.0)  # As stored in a picture: sRGB.
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +69,7 @@ class View:
 class Moment:
     """One subject in one frame."""
 
-    pose: Any  # What `models.pose` gives.
+    pose: Pose
     matrix: Floats | None = None  # From the model's space to the world's.
     material: Mapping[str, Any] = field(default_factory=dict)  # Animated factors; no textures.
 
@@ -85,3 +84,4 @@ class Shot:
     environment_intensity: float = 1.0
     environment_rotation: float = 0.0  # Degrees about +y.
     exposure: float = 1.0  # A factor.
+    floor: float | None = None  # Its height; it is never above the subjects' lowest point.

@@ -1,0 +1,22 @@
+// Smooths the floor's shadow, or lays it over the picture.
+
+uniform sampler2D shadow;
+
+in vec2 v_square;
+out vec4 result;
+
+void main() {
+    vec2 at = v_square * 0.5 + 0.5;
+#ifdef SMOOTH
+    vec2 texel = 1.0 / vec2(textureSize(shadow, 0));
+    float hidden = 0.0;
+    for (int y = -2; y <= 2; y++)
+        for (int x = -2; x <= 2; x++) {
+            float weight = (abs(x) == 2 ? 0.125 : 0.25) * (abs(y) == 2 ? 0.125 : 0.25);
+            hidden += weight * textureLod(shadow, at + vec2(x, y) * texel, 0.0).r;
+        }
+    result = vec4(0.7 * hidden * (0.35 + 0.65 * hidden));
+#else
+    result = vec4(0.0, 0.0, 0.0, textureLod(shadow, at, 0.0).r);
+#endif
+}

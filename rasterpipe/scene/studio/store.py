@@ -1,0 +1,110 @@
+"""The objects that a studio makes in a context, each made once and released together."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import moderngl
+import numpy as np
+
+from rasterpipe.scene.maths import Floats
+
+T = TypeVar("T")
+Defines = tuple[str, ...]
+
+PREMULTIPLIED = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
+
+
+@cache
+def _text(name: str) -> str:
+    return (Path(__file__).parent / "glsl" / name).read_text(encoding="utf-8")
+
+
+def singles(values: Any) -> bytes:
+    return np.asarray(values, np.float32).tobytes()
+
+
+def columns(matrix: Floats) -> bytes:
+    """Return a matrix as GLSL stores it."""
+    return singles(matrix.T)
+
+
+class Program:
+    """A program that ignores the uniforms that it has no use for, and values that it has."""
+
+    def __init__(self, program: moderngl.Program) -> None:
+        self.program = program
+        self._uniforms: dict[str, Any] = {
+            name: program[name] for name in program if isinstance(program[name], moderngl.Uniform)
+        }
+        self._values: dict[str, Any] = {}
+
+    def set(self, values: Mapping[str, Any]) -> None:
+        """Take bytes, or a single number."""
+        for name, value in values.items():
+            uniform = self._uniforms.get(name)
+            if uniform is not None and self._values.get(name) != value:
+                self._values[name] = value
+                if isinstance(value, bytes):
+                    uniform.write(value)
+                else:
+                    uniform.value = value
+
+
+class Releasing(ABC):
+    """Something that a `with` block releases."""
+
+    @abstractmethod
+    def release(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.release()
+
+
+class Store(Releasing):
+    """Owns moderngl objects."""
+
+    def __init__(self, ctx: moderngl.Context) -> None:
+        self.ctx: Any = ctx  # moderngl's type stubs leave out much that is used here.
+        self._owned: list[Any] = []
+        self._programs: dict[Hashable, Program] = {}
+        self._squares: dict[Program, moderngl.VertexArray] = {}
+
+    def own(self, resource: T) -> T:
+        self._owned.append(resource)
+        return resource
+
+    def release(self) -> None:
+        while self._owned:
+            self._owned.pop().release()
+
+    def program(self, vertex: str, fragment: tuple[str, ...], defines: Defines = ()) -> Program:
+        """Compile a vertex shader's file with the files that together are a fragment shader."""
+        key = vertex, fragment, defines
+        if key not in self._programs:
+            header = "".join(["#version 330 core\n", *(f"#define {line}\n" for line in defines)])
+            program = self.ctx.program(
+                vertex_shader=header + _text(vertex),
+                fragment_shader=header + "".join(map(_text, fragment)),
+            )
+            self._programs[key] = Program(self.own(program))
+        return self._programs[key]
+
+    def target(self, size: tuple[int, int], components: int) -> tuple[Any, Any]:
+        """Return a half-float texture that is clamped at its edges, and its framebuffer."""
+        texture = self.own(self.ctx.texture(size, components, dtype="f2"))
+        texture.repeat_x = texture.repeat_y = False
+        return texture, self.own(self.ctx.framebuffer([texture]))
+
+    def square(self, fragment: tuple[str, ...], defines: Defines = (), **uniforms: Any) -> None:
+        """Draw a square, which fills the viewport unless a `placement` is given."""
+        program = self.program("square.vert", fragment, defines)
+        if program not in self._squares:
+            self._squares[program] = self.own(self.ctx.vertex_array(program.program, []))
+        program.set({"placement": columns(np.identity(4)), **uniforms})
+        self._squares[program].render(moderngl.TRIANGLE_STRIP, 4)
