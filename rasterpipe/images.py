@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import struct
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
@@ -26,6 +27,7 @@ FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "TGA")
 
 _UP_FILTER = 2
 _RGBA = 6
+_WARNING_FILTERS = threading.Lock()  # They belong to the whole process.
 
 
 def check_size(width: int, height: int) -> None:
@@ -35,18 +37,22 @@ def check_size(width: int, height: int) -> None:
         raise InputError(f"a picture of {width}x{height} is too large: {SIZE_LIMIT}")
 
 
-def image_size(path: Path) -> tuple[int, int]:
+def image_size(path: Path | BinaryIO) -> tuple[int, int]:
     """Return the stored width and height, without decoding."""
     with _open(path) as image:
         return image.size
 
 
-def read_image(path: Path) -> Pixels:
-    """Decode a file to RGBA, turned as a viewer would show it. 16-bit channels keep their top 8."""
+def read_image(path: Path | BinaryIO, upright: bool = True) -> Pixels:
+    """Decode to RGBA, by default turned as a viewer would show it. 16 bits keep their top 8.
+
+    Errors name an open file by its `str`.
+    """
     from PIL import ImageOps
 
     with _open(path) as image:
-        ImageOps.exif_transpose(image, in_place=True)
+        if upright:
+            ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PNG"):
             values = np.asarray(image)  # Pillow's own conversion would clip these at 255.
             opaque = values != image.info.get("transparency", -1)
@@ -57,11 +63,11 @@ def read_image(path: Path) -> Pixels:
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[Image]:
+def _open(path: Path | BinaryIO) -> Iterator[Image]:
     from PIL import Image, UnidentifiedImageError
 
     try:
-        with warnings.catch_warnings():
+        with _WARNING_FILTERS, warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Our limit is lower.
             image = Image.open(path, formats=FORMATS)
         with image:
@@ -76,7 +82,7 @@ def _open(path: Path) -> Iterator[Image]:
     except SyntaxError as error:  # Pillow's name for a damaged chunk.
         raise InputError(f"{path}: cannot read it: {error}") from None
     except (OSError, ValueError) as error:
-        raise cannot_read(path, error) from None
+        raise cannot_read(Path(str(path)), error) from None
 
 
 def encode_png(pixels: Pixels) -> bytes:
