@@ -76,6 +76,17 @@ class Material:
     double_sided: bool = False
     unlit: bool = False
 
+    @property
+    def maps(self) -> list[Map]:
+        slots = (
+            self.base_color_map,
+            self.metallic_roughness_map,
+            self.normal_map,
+            self.occlusion_map,
+            self.emissive_map,
+        )
+        return [slot for slot in slots if slot is not None]
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Primitive:

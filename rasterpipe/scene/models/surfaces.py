@@ -1,0 +1,159 @@
+"""Rearranging a primitive's vertices, and making the normals and tangents that it lacks."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rasterpipe.scene.maths import Floats, cross, dot, normalize
+from rasterpipe.scene.models.model import Indices, Primitive, Singles, Target
+
+Integers = np.ndarray[tuple[int, ...], np.dtype[np.integer[Any]]]
+_Vertices = TypeVar("_Vertices", Primitive, Target)
+
+
+def singles(values: Any) -> Singles:
+    return np.ascontiguousarray(values, np.float32)
+
+
+def complete(primitive: Primitive) -> Primitive:
+    """Give triangles flat normals if they have none, and tangents if a normal map needs them."""
+    if primitive.mode != "triangles":
+        return primitive
+    if primitive.normals is None:
+        primitive = unindexed(primitive)
+        faces = _unit(face_normals(primitive.positions.reshape(-1, 3, 3)))
+        primitive = replace(primitive, normals=np.repeat(singles(faces), 3, axis=0), tangents=None)
+    if primitive.tangents is None and primitive.material.normal_map is not None:
+        primitive = _with_tangents(primitive, primitive.material.normal_map.uv_set)
+    return primitive
+
+
+def order(primitive: Primitive) -> Indices:
+    if primitive.indices is None:
+        return np.arange(len(primitive.positions), dtype=np.uint32)
+    return primitive.indices
+
+
+def unindexed(primitive: Primitive) -> Primitive:
+    """Give each corner a vertex of its own."""
+    return primitive if primitive.indices is None else _select(primitive, primitive.indices, None)
+
+
+def compacted(primitive: Primitive) -> Primitive:
+    """Drop unused vertices, which would count in bounds and be uploaded for each part."""
+    if primitive.indices is None:
+        return primitive
+    if len(primitive.indices) >= len(primitive.positions):
+        used = np.zeros(len(primitive.positions), bool)
+        used[primitive.indices] = True
+        if used.all():
+            return primitive
+    return _select(primitive, *np.unique(primitive.indices, return_inverse=True))
+
+
+def repaired(primitive: Primitive) -> Primitive:
+    """Replace normals and tangents that have no direction, as exporters leave at slivers."""
+    if primitive.tangents is not None and _aimless(primitive.tangents).any():
+        primitive = replace(primitive, tangents=None)
+    if primitive.normals is None or not (aimless := _aimless(primitive.normals)).any():
+        return primitive
+    if primitive.mode != "triangles" or aimless.all():
+        return replace(primitive, normals=None, tangents=None)
+    corners = order(primitive)
+    smooth = smooth_normals(primitive.positions[corners], corners, len(aimless))
+    return replace(primitive, normals=np.where(aimless[:, None], smooth, primitive.normals))
+
+
+def face_normals(corners: Any) -> Floats:
+    """Return a normal for each of (n, 3, 3) triangles, twice as long as its area."""
+    first = corners[:, 0].astype(np.float64)
+    return cross(corners[:, 1] - first, corners[:, 2] - first)
+
+
+def smooth_normals(corners: Singles, groups: Integers, count: int) -> Singles:
+    """Return a normal for each of `count` groups, from the triangles whose corners are in it."""
+    triangles = corners.reshape(-1, 3, 3).astype(np.float64)
+    shares = normalize(face_normals(triangles))[:, None] * _openings(triangles)[..., None]
+    return singles(_unit(_totals(shares.reshape(-1, 3), groups, count)))
+
+
+def _with_tangents(primitive: Primitive, uv_set: int) -> Primitive:
+    """Average the direction of u round each vertex, as MikkTSpace does.
+
+    Faces whose texture is mirrored are kept apart from the others, which splits their seam.
+    """
+    assert primitive.normals is not None
+    corners = order(primitive).reshape(-1, 3)
+    triangles = primitive.positions[corners].astype(np.float64)
+    uvs = primitive.uvs[uv_set][corners].astype(np.float64)
+    edge1, edge2 = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
+    (du1, dv1), (du2, dv2) = ((uvs[:, n] - uvs[:, 0]).T[..., None] for n in (1, 2))
+    winding = np.sign(du1 * dv2 - du2 * dv1)
+    along_u = ((edge1 * dv2 - edge2 * dv1) * winding)[:, None]
+    upward = ((edge1 * du2 - edge2 * du1) * winding)[:, None]  # v runs down the picture.
+
+    normals = normalize(primitive.normals[corners].astype(np.float64))
+    tangents = normalize(along_u - normals * dot(normals, along_u)[..., None])
+    mirrored = dot(cross(normals, tangents), upward) < 0
+    keys, indices = np.unique(
+        (2 * corners.astype(np.int64) + mirrored).ravel(), return_inverse=True
+    )
+    shares = tangents * _openings(triangles)[..., None]
+    totals = _totals(shares.reshape(-1, 3), indices, len(keys))
+
+    normals = primitive.normals[keys // 2].astype(np.float64)
+    across = cross(np.identity(3)[np.abs(normals).argmin(axis=1)], normals)
+    totals = np.where(dot(totals, totals)[:, None] > 1e-20, totals, across)
+    signed = np.column_stack([_unit(totals), 1 - 2 * (keys % 2)])
+    return replace(_select(primitive, keys // 2, indices), tangents=singles(signed))
+
+
+def _openings(triangles: Floats) -> Floats:
+    """Return about each corner's angle: its chord, lengthened to be exact at 0, 90 and 180."""
+    edges = normalize(np.roll(triangles, -1, axis=1) - triangles)
+    chords = edges + np.roll(edges, 1, axis=1)
+    squared = dot(chords, chords)
+    return np.sqrt(squared) * (1 + squared * (squared * 0.0437 - 0.032))
+
+
+def _totals(values: Floats, groups: Integers, count: int) -> Floats:
+    """Add up rows by group. `bincount` adds in order, so the bits are the same everywhere."""
+    return np.column_stack([np.bincount(groups, column, count) for column in values.T])
+
+
+def _unit(vectors: Floats) -> Floats:
+    """Normalise, giving vectors of length 0 some direction, so that shaders never see one."""
+    vectors = normalize(vectors)
+    vectors[dot(vectors, vectors) == 0] = (0, 0, 1)
+    return vectors
+
+
+def _aimless(vectors: Any) -> Any:
+    squared = dot(vectors, vectors)
+    return ~((squared > 1e-12) & (squared < 1e12))
+
+
+def _select(primitive: Primitive, rows: Integers, indices: Integers | None) -> Primitive:
+    def take(array: Any) -> Any:
+        return None if array is None else array.take(rows, axis=0)
+
+    return replace(
+        _each_array(primitive, take),
+        indices=None if indices is None else indices.astype(np.uint32),
+        joints=take(primitive.joints),
+        weights=take(primitive.weights),
+        targets=tuple(_each_array(target, take) for target in primitive.targets),
+    )
+
+
+def _each_array(vertices: _Vertices, change: Callable[[Any], Any]) -> _Vertices:
+    return replace(
+        vertices,
+        positions=change(vertices.positions),
+        normals=change(vertices.normals),
+        tangents=change(vertices.tangents),
+        colors=change(vertices.colors),
+        uvs={number: change(uvs) for number, uvs in vertices.uvs.items()},
+    )
