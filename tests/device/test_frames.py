@@ -161,8 +161,9 @@ def test_sampling_the_attached_depth_follows_each_write_to_it(ctx):
     corners = [
         (ctx.buffer(np.array([(-1, -1, 0), (3, -1, 0), (-1, 3, 0)], "f4")), "3f", "position")
     ]
+    head = "#version 330\nout float o; "
     adds, writes = (
-        ctx.vertex_array(ctx.program(VERTEX, f"#version 330\nout float o; {body}"), corners)
+        ctx.vertex_array(ctx.program(vertex_shader=VERTEX, fragment_shader=head + body), corners)
         for body in (
             "uniform sampler2D z; void main() { o = texelFetch(z, ivec2(3), 0).r; }",
             "void main() { o = 0.0; }",
