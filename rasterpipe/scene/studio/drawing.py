@@ -117,13 +117,7 @@ class Studio(Releasing):
             self._painter.paint(self._parts, measure, uniforms, moderngl.DEPTH_TEST)
             self._end()
             color.read_into(values)
-            self._spare.use()
         return (values[::-1, :, :3] if kind == "normals" else values[::-1, :, 0]).copy()
-
-    @cached_property
-    def _spare(self) -> Any:
-        """Something to leave bound: moderngl binds its last framebuffer again, even if released."""
-        return self._store.target((1, 1), 1)[1]
 
     def _arrange(self, shot: Shot) -> None:
         parts = self._arranger.arrange(shot.moments)

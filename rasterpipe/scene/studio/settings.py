@@ -18,7 +18,7 @@ Radiance = np.ndarray[tuple[int, ...], np.dtype[np.float32]]
 ToneMapping = Literal["neutral", "aces", "none"]
 Surface = Literal["depth", "normals", "ids"]
 
-BACKGROUND = (232 / 255, 233 / 255, 236 / 255, 1.0)  # As stored in a picture: sRGB.
+BACKGROUND = (170 / 255, 175 / 255, 184 / 255, 1.0)  # As stored in a picture: sRGB.
 
 
 @dataclass(frozen=True, eq=False)

@@ -80,6 +80,8 @@ class Store(Releasing):
         return resource
 
     def release(self) -> None:
+        if self.ctx.fbo in self._owned:  # moderngl would bind it again, though it is gone.
+            self.ctx.detect_framebuffer(0).use()
         while self._owned:
             self._owned.pop().release()
 

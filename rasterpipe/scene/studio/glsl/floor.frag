@@ -15,7 +15,7 @@ void main() {
             float weight = (abs(x) == 2 ? 0.125 : 0.25) * (abs(y) == 2 ? 0.125 : 0.25);
             hidden += weight * textureLod(shadow, at + vec2(x, y) * texel, 0.0).r;
         }
-    result = vec4(0.7 * hidden * (0.35 + 0.65 * hidden));
+    result = vec4(0.8 * hidden * (0.55 + 0.45 * hidden));
 #else
     result = vec4(0.0, 0.0, 0.0, textureLod(shadow, at, 0.0).r);
 #endif
