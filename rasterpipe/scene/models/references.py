@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from rasterpipe.errors import InputError
 from rasterpipe.files import cannot_read
 
-_URL = re.compile(r"[a-z][a-z0-9+.-]+://|//|(https?|ftp|file):", re.IGNORECASE)
+_URL = re.compile(r"//|[a-z][a-z0-9+.-]+://|(https?|ftp|file):", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"/|[a-z]:/", re.IGNORECASE)
 _LONGEST = 4096
 
@@ -21,15 +21,19 @@ class MissingFile(InputError):
 
 
 class References:
-    """References from `origin` may reach its folder, the working directory and `roots`.
-
-    `files` lists `origin` and each file found so far.
-    """
+    """References from `origin` may reach its folder, the working directory and `roots`."""
 
     def __init__(self, origin: Path, roots: Iterable[Path] = ()) -> None:
         self.origin = origin
-        self.files = [origin]
-        self._allowed = [Path(os.path.realpath(root)) for root in (origin.parent, ".", *roots)]
+        self._found = {origin: None}
+        self._listings: dict[Path, dict[str, list[str]]] = {}
+        folders = (origin.parent, Path(), *roots)
+        self._allowed = [Path(os.path.realpath(folder)) for folder in folders]
+
+    @property
+    def files(self) -> list[Path]:
+        """`origin`, and each file found so far."""
+        return list(self._found)
 
     def find(self, reference: str, folder: Path | None = None, *, escaped: bool = False) -> Path:
         """Return the ordinary file that `reference` names, from `folder` or else the origin's.
@@ -38,27 +42,31 @@ class References:
         asks for escapes, so that "a%20b" is first taken as "a b". The caller's message should
         name the file that holds the reference.
         """
-        if len(reference) > _LONGEST or "\0" in unquote(reference):
-            raise InputError(f"{reference[:60]!r} is not a file name")
-        if _URL.match(reference.replace("\\", "/")):
-            raise InputError(f'"{reference}" is a URL, and only local files are read')
-        folder = self.origin.parent if folder is None else folder
-        spellings = [unquote(reference), reference] if escaped else [reference, unquote(reference)]
-        names = [spelling.replace("\\", "/") for spelling in dict.fromkeys(spellings)]
-        for name in _candidates(names):
-            path = self._match(folder, name)
-            if path is not None and self._allows(path) and os.path.exists(path):
-                if not path.is_file():
-                    raise InputError(f'"{reference}" is not an ordinary file')
-                if path not in self.files:
-                    self.files.append(path)
-                return path
+        folder = folder or self.origin.parent
+        names = _spellings(reference, escaped)
+        if path := self._search(names, folder):
+            return path
         if not self._allows(self._match(folder, names[0]) or folder / names[0]):
             raise InputError(
                 f'"{reference}" is outside the folder of {self.origin.name} and the working '
                 "directory; allow its folder with --root"
             )
         raise MissingFile(str(cannot_read(folder / names[0], FileNotFoundError())))
+
+    def note(self, reference: str, folder: Path | None = None, *, escaped: bool = False) -> None:
+        """List a file that is named but perhaps not needed, so that no output overwrites it."""
+        with suppress(InputError):
+            self._search(_spellings(reference, escaped), folder or self.origin.parent)
+
+    def _search(self, names: list[str], folder: Path) -> Path | None:
+        for name in _candidates(names):
+            path = self._match(folder, name)
+            if path is not None and self._allows(path) and os.path.exists(path):
+                if not path.is_file():
+                    raise InputError(f'"{name}" is not an ordinary file')
+                self._found[path] = None
+                return path
+        return None
 
     def _allows(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))
@@ -67,18 +75,33 @@ class References:
     def _match(self, path: Path, name: str) -> Path | None:
         """Follow `name` from `path`, taking another letter case where the exact one is missing."""
         for part in Path(name).parts:
-            if os.path.lexists(path / part) or not self._allows(path):
-                path /= part
-                continue
-            alike = []
-            with suppress(OSError):
-                alike = sorted(entry for entry in os.listdir(path) if _fold(entry) == _fold(part))
-            if not alike:
-                return None
-            if len(alike) > 1:
-                raise InputError(f'"{name}" could mean {" or ".join(alike)}')
-            path /= alike[0]
+            if not os.path.lexists(path / part):
+                alike = self._listing(path).get(_fold(part), [])
+                if not alike:
+                    return None
+                if len(alike) > 1 and self._allows(path):
+                    raise InputError(f'"{name}" could mean {" or ".join(sorted(alike))}')
+                part = min(alike)
+            path /= part
         return path
+
+    def _listing(self, folder: Path) -> dict[str, list[str]]:
+        if folder not in self._listings:
+            listing = self._listings[folder] = {}
+            with suppress(OSError):
+                for entry in os.listdir(folder):
+                    listing.setdefault(_fold(entry), []).append(entry)
+        return self._listings[folder]
+
+
+def _spellings(reference: str, escaped: bool) -> list[str]:
+    if len(reference) > _LONGEST or re.search("[\0\ud800-\udfff]", unquote(reference)):
+        raise InputError(f"{reference[:60]!r} is not a file name")
+    spellings = [unquote(reference), reference] if escaped else [reference, unquote(reference)]
+    names = [spelling.replace("\\", "/") for spelling in dict.fromkeys(spellings)]
+    if any(map(_URL.match, names)):
+        raise InputError(f'"{reference}" is a URL, and only local files are read')
+    return names
 
 
 def _candidates(names: list[str]) -> Iterator[str]:

@@ -2,15 +2,19 @@
 
 import os
 import re
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from rasterpipe.errors import InputError
 from rasterpipe.files import cannot_read
 from rasterpipe.images import image_size, read_image
+from rasterpipe.scene.maths import Floats
 from rasterpipe.scene.models.model import Image
 from rasterpipe.scene.models.references import References
 
@@ -60,12 +64,23 @@ def show(text: bytes) -> str:
     return repr(text.strip()[:60].decode(errors="replace"))
 
 
+def numbers(text: bytes) -> Floats:
+    """Parse numbers between white space, a line at a time to keep memory low."""
+    values = array("d")
+    for line in BytesIO(text):
+        try:
+            values.extend(map(float, line.split()))
+        except ValueError:
+            raise InputError(f"expected numbers, not {show(line)}") from None
+    return np.frombuffer(values, np.float64)
+
+
 class Encoded(BytesIO):
     """A picture's file in memory, which messages call by its name."""
 
     def __init__(self, name: str, data: bytes) -> None:
         super().__init__(data)
-        self.name = name
+        self.name: str = name
 
     def __str__(self) -> str:
         return self.name
@@ -126,4 +141,4 @@ class Source:
 
 
 def _decode(picture: Encoded) -> Image:
-    return Image(picture.name, read_image(picture))
+    return Image(picture.name, read_image(picture, upright=False))

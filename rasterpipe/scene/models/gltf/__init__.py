@@ -2,7 +2,7 @@
 
 from rasterpipe.scene.models.gltf import schema
 from rasterpipe.scene.models.gltf.animations import read_animation
-from rasterpipe.scene.models.gltf.buffers import Buffers
+from rasterpipe.scene.models.gltf.buffers import Buffers, is_embedded
 from rasterpipe.scene.models.gltf.container import unpack
 from rasterpipe.scene.models.gltf.materials import read_materials
 from rasterpipe.scene.models.gltf.meshes import read_primitive
@@ -17,6 +17,9 @@ def read(data: bytes, source: Source) -> Model:
     buffers = Buffers(document, binary, source)
     source.spend(len(document.nodes), "nodes and parts")
     check_trees(document.nodes)
+    for uri in [item.uri for item in document.buffers] + [item.uri for item in document.images]:
+        if uri and not is_embedded(uri):
+            source.references.note(uri, escaped=True)
     if not document.nodes:  # A library of meshes: show them all.
         stand_ins = tuple(schema.Node(m.name, mesh=n) for n, m in enumerate(document.meshes))
     else:

@@ -89,7 +89,7 @@ class Buffers:
         values = self._elements(index, types)
         if values.dtype.kind != "u":
             raise InputError(f"accessors[{index}] must hold unsigned integers")
-        return np.require(values, np.uint32, "CA")
+        return np.require(values, np.uint32, ["C", "A"])
 
     def _elements(self, index: int, types: Sequence[str]) -> Array:
         accessor = pick(self.document.accessors, index, "accessors")
