@@ -58,8 +58,8 @@ def statements(data: bytes) -> Iterator[tuple[int, bytes, list[bytes]]]:
     for number, line in enumerate(BytesIO(plain_text(data) + b"\n\n"), 1):
         if b"#" in line:
             line = re.split(rb"^\s*#|\s#(?!\S*\.[A-Za-z])", line, maxsplit=1)[0]  # Not "a #1.png".
-        if line.endswith(b"\\\n"):
-            begun.append(line[:-2])
+        if (line := line.rstrip()).endswith(b"\\"):
+            begun.append(line[:-1])
             continue
         if begun:
             line, begun = b" ".join([*begun, line]), []

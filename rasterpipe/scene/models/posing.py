@@ -204,7 +204,7 @@ def _morphed(primitive: Primitive, weights: Sequence[float]) -> Primitive:
         for (weight, _), shift in zip(active, shifts, strict=True):
             if shift is not None:
                 result[:, : shift.shape[1]] += np.float32(weight) * shift
-        return result
+        return np.nan_to_num(result, copy=False)
 
     targets = [target for _, target in active]
     colors = moved(primitive.colors, [target.colors for target in targets])
@@ -243,7 +243,7 @@ def _skinned(primitive: Primitive, matrices: Floats) -> Primitive:
         tangents = singles(np.column_stack([along, tangents[:, 3]]))
     return replace(
         primitive,
-        positions=singles(positions),
+        positions=np.nan_to_num(singles(positions), copy=False),
         normals=normals,
         tangents=tangents,
         joints=None,

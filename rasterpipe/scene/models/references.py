@@ -46,7 +46,7 @@ class References:
         names = _spellings(reference, escaped)
         if path := self._search(names, folder):
             return path
-        if not self._allows(self._match(folder, names[0]) or folder / names[0]):
+        if not all(self._allows(self._match(folder, name) or folder / name) for name in names):
             raise InputError(
                 f'"{reference}" is outside the folder of {self.origin.name} and the working '
                 "directory; allow its folder with --root"

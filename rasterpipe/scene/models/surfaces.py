@@ -17,6 +17,7 @@ def singles(values: Any) -> Singles:
     return np.ascontiguousarray(values, np.float32)
 
 
+@np.errstate(all="ignore")
 def complete(primitive: Primitive) -> Primitive:
     """Give triangles flat normals if they have none, and tangents if a normal map needs them."""
     if primitive.mode != "triangles":
