@@ -5,19 +5,20 @@ Importing this package loads nothing heavy; each function imports what it needs.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from rasterpipe.errors import InputError
+from rasterpipe.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
     from os import PathLike
 
     import moderngl
 
+    from rasterpipe.batch.opened import OpenScene
     from rasterpipe.device.counters import Counters
     from rasterpipe.images import Pixels
 
-__all__ = ["InputError", "counters", "create_context", "render"]
+__all__ = ["InputError", "InputWarning", "counters", "create_context", "load", "render"]
 
 
 def create_context() -> moderngl.Context:
@@ -34,16 +35,25 @@ def counters() -> Counters:
     return counters.read()
 
 
-def render(
-    path: str | PathLike[str], *, size: tuple[int, int] | None = None, driver: str = "rasterpipe"
-) -> Pixels:
-    """Draw a scene file and return RGBA bytes, shaped (height, width, 4), top row first.
+def load(path: str | PathLike[str], *, driver: str = "rasterpipe", **options: Any) -> OpenScene:
+    """Load a scene file, a model or a fragment shader, to draw any number of frames of it.
 
-    `size` is (width, height) and replaces the scene's own. `driver="system"` draws on the
-    system's OpenGL instead. A mistake in the scene or the options raises `InputError`.
+    The options are the command's, such as `size=(640, 360)` or `turntable=True`.
+    `driver="system"` draws on the system's OpenGL. A mistake raises `InputError`.
     """
-    from rasterpipe import contexts, scene
+    from rasterpipe.batch.opened import OpenScene
 
-    loaded = scene.load(path, size)
-    with contexts.opened(driver) as ctx:
-        return scene.draw(ctx, loaded)
+    return OpenScene(path, driver, options)
+
+
+def render(
+    path: str | PathLike[str], *, frame: int = 0, driver: str = "rasterpipe", **options: Any
+) -> Pixels:
+    """Draw one frame and return RGBA bytes, shaped (height, width, 4), top row first.
+
+    It takes the inputs and options that `load` does.
+    """
+    from rasterpipe.batch.opened import OpenScene
+
+    with OpenScene(path, driver, options) as scene:
+        return scene.render(frame)

@@ -14,6 +14,10 @@ no system OpenGL driver was found. To get Mesa's llvmpipe:
   Fedora:         dnf install mesa-libEGL mesa-libGL mesa-dri-drivers"""
 
 
+class NoDriver(InputError):
+    """The driver cannot be had at all, so there is no use in trying the next file."""
+
+
 def _own_context() -> moderngl.Context:
     from rasterpipe import gl
 
@@ -29,7 +33,7 @@ def _system_context() -> moderngl.Context:
             return moderngl.create_context(standalone=True, **settings)
         except Exception as error:  # glcontext raises nothing more specific.
             reasons.append(f"{name}: {error}")
-    raise InputError(f"{ADVICE}\n({'; '.join(reasons)})")
+    raise NoDriver(f"{ADVICE}\n({'; '.join(reasons)})")
 
 
 _FACTORIES = {"rasterpipe": _own_context, "system": _system_context}

@@ -11,6 +11,10 @@ class ShaderError(InputError):
     """A compiler's log, whose lines already begin with a place and the word "error"."""
 
 
+class InputWarning(UserWarning):
+    """Part of an input is not drawn as its author meant, but there is still a picture."""
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """Return the end of a message about an unknown word: the nearest choice, or else a list."""
     from difflib import get_close_matches

@@ -1,9 +1,10 @@
 """Reading users' files with clear errors, and writing ours without losing any of theirs."""
 
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from rasterpipe.errors import InputError, suggest
 
@@ -38,24 +39,39 @@ def read_text(path: Path, most_megabytes: int, errors: str = "strict") -> str:
     return text
 
 
-def check_output(path: Path, inputs: Iterable[Path]) -> None:
-    """Refuse an output that is an input under any name, or that is not an ordinary file."""
-    if not os.path.exists(path):
-        return
-    if not path.is_file():
-        raise InputError(f"{path}: cannot write here, as it is not an ordinary file")
-    for source in inputs:
-        if source.exists() and path.samefile(source):
-            raise InputError(f"{path}: writing here would overwrite the input {source}")
+class Protected:
+    """Files that no output may replace, under whatever name or link it reaches them."""
+
+    def __init__(self, inputs: Iterable[Path] = ()) -> None:
+        self._by_identity: dict[tuple[int, int], Path] = {}
+        self.add(inputs)
+
+    def add(self, inputs: Iterable[Path]) -> None:
+        for path in inputs:
+            with suppress(OSError, ValueError):
+                status = path.stat()
+                self._by_identity[status.st_dev, status.st_ino] = path
+
+    def check(self, output: Path) -> None:
+        """Refuse an output that is one of the files, or that is not an ordinary file."""
+        if not os.path.exists(output):
+            return
+        if not output.is_file():
+            raise InputError(f"{output}: cannot write here, as it is not an ordinary file")
+        status = output.stat()
+        if source := self._by_identity.get((status.st_dev, status.st_ino)):
+            raise InputError(f"{output}: writing here would overwrite the input {source}")
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Write a file, and any missing folders, so that it is either whole or as it was before."""
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Give a file that takes the place of `path` if the block ends well. Folders are created."""
     target = Path(os.path.realpath(path))  # Write through a link, not over it.
     partial = target.with_name(f".{os.urandom(8).hex()}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(data)
+        with partial.open("w+b") as file:
+            yield file
         with suppress(FileNotFoundError):
             partial.chmod(target.stat().st_mode)
         partial.replace(target)
@@ -64,3 +80,9 @@ def write_atomically(path: Path, data: bytes) -> None:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Write a file so that it is either whole or as it was before."""
+    with replacing(path) as file:
+        file.write(data)

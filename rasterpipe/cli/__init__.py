@@ -10,8 +10,7 @@ from rasterpipe.cli.compare import compare
 from rasterpipe.cli.info import info
 from rasterpipe.cli.options import Status
 from rasterpipe.cli.render import render
-from rasterpipe.errors import InputError, ShaderError
-from rasterpipe.settings import SettingError
+from rasterpipe.cli.reporting import explain
 
 
 @click.group(
@@ -35,15 +34,10 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return int(command.main(arguments, "rasterpipe", standalone_mode=False) or Status.FINE)
     except click.ClickException as error:
         error.show()
-    except ShaderError as error:
-        click.echo(error, err=True)
-    except (InputError, SettingError) as error:
-        click.echo(f"error: {error}", err=True)
+        return Status.BAD_INPUT
     except click.Abort:
         return Status.INTERRUPTED
-    except Exception:
-        import traceback
-
-        traceback.print_exc()
-        return Status.FAULT
-    return Status.BAD_INPUT
+    except Exception as error:
+        status, message = explain(error)
+        click.echo(message, err=True)
+        return status

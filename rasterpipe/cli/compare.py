@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from rasterpipe.cli.options import FILE, Status, png_name, size_option
+from rasterpipe.cli.options import FILE, Status, given, png_name, scene_options
 
 if TYPE_CHECKING:
     from rasterpipe.cli.pictures import Picture
@@ -17,7 +18,7 @@ PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".
 
 
 @click.command()
-@click.argument("first", metavar="SCENE | A.png", type=FILE)
+@click.argument("first", metavar="INPUT | A.png", type=FILE)
 @click.argument("second", metavar="[B.png]", type=FILE, required=False)
 @click.option(
     "--threshold",
@@ -34,38 +35,52 @@ PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".
 @click.option(
     "--diff", metavar="OUT.png", type=FILE, callback=png_name, help="Draw where they differ."
 )
-@size_option
+@scene_options
 def compare(
     first: Path,
     second: Path | None,
     diff: Path | None,
-    size: tuple[int, int] | None,
+    threshold: int | None,
+    allowed_percent: float | None,
     **options: Any,
 ) -> Status:
-    """Compare a scene on rasterpipe and on the system's driver, or compare two pictures."""
-    from rasterpipe import files
-    from rasterpipe.cli import pictures
+    """Compare any input on rasterpipe and on the system's driver, or compare two pictures.
 
-    tolerance = {name: value for name, value in options.items() if value is not None}
-    if math.isnan(tolerance.get("allowed_percent", 0)):
+    Of several frames, all are compared and the worst is reported.
+    """
+    from rasterpipe.cli import pictures
+    from rasterpipe.files import Protected
+
+    limits = given({"threshold": threshold, "allowed_percent": allowed_percent})
+    if math.isnan(allowed_percent or 0):
         raise click.UsageError("--allowed-percent must be a number from 0 to 100")
     if second is not None:
-        if size is not None:
-            raise click.UsageError("--size applies to a scene, not to two pictures")
+        for name in given(options):
+            raise click.UsageError(f"--{name} applies to a scene, not to two pictures")
         if diff is not None:
-            files.check_output(diff, [first, second])
-        return _report(pictures.from_file(first), pictures.from_file(second), tolerance, diff)
+            Protected([first, second]).check(diff)
+        return _report(pictures.from_file(first), pictures.from_file(second), limits, diff)
     if first.suffix.lower() in PICTURE_SUFFIXES:
         raise click.UsageError("give a second picture to compare with, or a scene file")
 
     from rasterpipe import scene
-    from rasterpipe.scene.schema import given
+    from rasterpipe.compare import Tolerance, measure
+    from rasterpipe.scene import schema
 
-    loaded = scene.load(first, size)
+    loaded = scene.load(first, scene.Options(**given(options)))
+    for warning in loaded.warnings:
+        click.echo(f"warning: {warning}", err=True)
     if diff is not None:
-        files.check_output(diff, loaded.inputs)
-    tolerance = given(loaded.compare, "threshold", "allowed_percent") | tolerance
-    return _report(*pictures.from_both_drivers(loaded), tolerance, diff)
+        Protected(loaded.inputs).check(diff)
+    limits = schema.given(loaded.compare, "threshold", "allowed_percent") | limits
+
+    def badness(pair: tuple[Picture, Picture]) -> tuple[int, int]:
+        difference = measure(pair[0].pixels, pair[1].pixels, Tolerance(**limits))
+        return difference.differing, difference.largest
+
+    with closing(pictures.from_both_drivers(loaded)) as pairs:
+        worst = max(pairs, key=badness)
+    return _report(*worst, limits, diff)
 
 
 def _report(a: Picture, b: Picture, limits: dict[str, Any], diff: Path | None) -> Status:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import signal
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,44 +29,46 @@ def from_file(path: Path) -> Picture:
     return Picture(click.format_filename(path), read_image(path))
 
 
-def from_both_drivers(loaded: Scene) -> tuple[Picture, Picture]:
-    """Draw with us and, in another process so that it cannot harm this one, with the system."""
+def from_both_drivers(loaded: Scene) -> Generator[tuple[Picture, Picture], None, None]:
+    """Draw each frame with us and with the system, in a process where it cannot harm this one."""
     import multiprocessing
 
     spawn = multiprocessing.get_context("spawn")
-    receiver, sender = spawn.Pipe(duplex=False)
-    child = spawn.Process(target=_send_from_system, args=(loaded.key.file, loaded.size, sender))
+    our_end, their_end = spawn.Pipe()
+    child = spawn.Process(target=_send_from_system, args=(their_end,))
     child.start()
-    sender.close()
+    their_end.close()
     try:
-        ours = _from_driver("rasterpipe", loaded)
-        try:
-            theirs = receiver.recv()
-        except EOFError:
-            child.join()
-            raise loaded.key.error(f"the system's driver died (status {child.exitcode})") from None
+        our_end.send(loaded)
+        for ours in _from_driver("rasterpipe", loaded):
+            theirs = our_end.recv()
+            if isinstance(theirs, InputError):
+                raise theirs
+            yield ours, theirs
+    except (EOFError, ConnectionError):
+        child.join()
+        reason = f"the system's driver died (status {child.exitcode})"
+        raise InputError(f"{loaded.path}: {reason}") from None
     finally:
         child.kill()
         child.join()
-        receiver.close()
-    if isinstance(theirs, InputError):
-        raise theirs
-    return ours, theirs
+        our_end.close()
 
 
-def _from_driver(driver: str, loaded: Scene) -> Picture:
+def _from_driver(driver: str, loaded: Scene) -> Iterator[Picture]:
     from rasterpipe import contexts, scene
 
-    with contexts.opened(driver) as ctx:
+    with contexts.opened(driver) as ctx, scene.Renderer(ctx, loaded) as renderer:
         name = f"{ctx.info['GL_RENDERER']}, OpenGL {ctx.info['GL_VERSION']}"
-        return Picture(name, scene.draw(ctx, loaded))
+        for frame in range(loaded.frames):
+            which = f", frame {frame} (the worst of {loaded.frames})" if loaded.frames > 1 else ""
+            yield Picture(name + which, renderer.render(frame))
 
 
-def _send_from_system(path: Path, size: tuple[int, int], sender: Connection) -> None:
-    from rasterpipe import scene
-
+def _send_from_system(parent: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent reports it, and ends this process.
     try:
-        sender.send(_from_driver("system", scene.load(path, size)))
+        for picture in _from_driver("system", parent.recv()):
+            parent.send(picture)
     except InputError as error:
-        sender.send(InputError(f"on the system's driver: {error}"))
+        parent.send(InputError(f"on the system's driver: {error}"))

@@ -55,12 +55,11 @@ def test_render_writes_what_python_returns(run):
     ("line", "message"),
     [
         ("render rong.toml", 'error: rong.toml: no such file; did you mean "ring.toml"?'),
-        ("render .", "error: .: cannot read it: Is a directory"),
         ("render a.png", "error: a.png: this is not UTF-8 text"),
         ("render ring.toml --size 100", "expected WIDTHxHEIGHT"),
         ("render ring.toml --size 0x0", "is empty"),
         ("render ring.toml --size 99999x9", "too large"),
-        ("render ring.toml -o ring.jpg", "must end in .png"),
+        ("render ring.toml -o ring.bmp", "must end in .png"),
         ("render ring.toml -o a.png/b.png", "error: a.png/b.png: cannot write it"),
         ("render ring.toml --driver gpu", "'gpu' is not one of"),
         ("compare a.png", "give a second picture"),

@@ -1,0 +1,71 @@
+"""A real Dask scheduler and two workers, all on loopback."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+from distributed import Client
+
+from rasterpipe.batch import remote
+from rasterpipe.contexts import NoDriver
+from tests.batch.inputs import COMMAND, contents, started, wait_for
+
+FRAMES = 60
+
+
+def dask(*words):
+    """Start a Dask process in a folder of its own, where it cannot find the inputs."""
+    Path("elsewhere").mkdir(exist_ok=True)
+    private = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    command = [sys.executable, "-m", "dask", *words, *private]
+    environment = os.environ | {"RASTERPIPE_THREADS": "1"}
+    environment["DASK_TEMPORARY_DIRECTORY"] = os.path.abspath("elsewhere")
+    return started(command, cwd="elsewhere", env=environment, stderr=subprocess.DEVNULL)
+
+
+def test_a_batch_survives_the_loss_of_a_worker(render):
+    line = f"clock.frag ring.toml --size 32x24 --frames {FRAMES} -o"
+    assert render(f"{line} here")[0] == 0
+    with ExitStack() as stack:
+        card = Path("scheduler.json").absolute()
+        scheduler = stack.enter_context(dask("scheduler", "--port=0", f"--scheduler-file={card}"))
+        wait_for(lambda: card.exists() and card.read_text().rstrip().endswith("}"))
+        address = json.loads(card.read_text())["address"]
+        options = ["--nthreads", "1", "--no-nanny"]
+        doomed, survivor = (
+            stack.enter_context(dask("worker", address, "--name", name, *options))
+            for name in ("doomed", "survivor")
+        )
+        client = stack.enter_context(Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
+        for process in (scheduler, doomed, survivor):
+            sockets = psutil.Process(process.pid).net_connections()
+            assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
+        workers = client.scheduler_info()["workers"]
+        (its_address,) = (key for key, worker in workers.items() if worker["name"] == "doomed")
+
+        def holds_frames():
+            return any(key.startswith("frames") for key in client.processing()[its_address])
+
+        command = [*COMMAND, *line.split(), "there", "--scheduler", address]
+        batch = stack.enter_context(started(command))
+        wait_for(holds_frames)
+        doomed.send_signal(signal.SIGSTOP)  # Whatever it is given from now on, it never finishes.
+        wait_for(holds_frames)
+        assert batch.poll() is None
+        doomed.kill()
+        assert batch.wait(120) == 0
+        assert len(client.nthreads()) == 1
+    assert len(contents("there")) == 2 * FRAMES
+    assert contents("there") == contents("here")
+
+
+def test_a_worker_of_another_version_refuses():
+    with pytest.raises(NoDriver, match=r"a worker has rasterpipe .*, but this is 0\.0\.0"):
+        remote.render_frames(remote.Label("rasterpipe", version="0.0.0"), b"", [])
