@@ -36,7 +36,9 @@ def test_scene_matches_its_stored_reference(name, tmp_path):
 
 @pytest.mark.parametrize("name", SCENES)
 def test_scene_matches_llvmpipe(name, reference, tmp_path):
-    theirs = reference(lambda ctx: scene.draw(ctx, scene.load(SCENES[name], LIVE_SIZE)))
+    theirs = reference(
+        lambda ctx: scene.draw(ctx, scene.load(SCENES[name], scene.Options(size=LIVE_SIZE)))
+    )
     assert_close(rasterpipe.render(SCENES[name], size=LIVE_SIZE), theirs, tmp_path)
 
 

@@ -28,7 +28,9 @@ def main(names: list[str]) -> None:
     print(f"{ctx.info['GL_RENDERER']}, {ctx.info['GL_VERSION']}")
     for name in names or SCENES:
         path = FOLDER / f"{name}.png"
-        Image.fromarray(scene.draw(ctx, scene.load(SCENES[name], SIZE))).save(path, optimize=True)
+        Image.fromarray(scene.draw(ctx, scene.load(SCENES[name], scene.Options(size=SIZE)))).save(
+            path, optimize=True
+        )
         print(f"wrote {path.relative_to(ROOT)}")
 
 

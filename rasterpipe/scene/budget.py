@@ -5,6 +5,8 @@ from rasterpipe.scene.keys import Key
 LIMITS = {
     "triangles in built-in shapes": 2**25,
     "texture pixels": 2**28,
+    "pixels in passes": 2**27,
+    "passes": 256,
     "instances": 2**24,
     "triangles drawn": 2**30,
 }

@@ -5,20 +5,24 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from rasterpipe.errors import InputError
+from rasterpipe.errors import InputError, ShaderError
 
 
 @dataclass(frozen=True, slots=True)
 class Key:
-    """A file and a path within it. `key / "objects" / 0 / "mesh"` reads `objects[0].mesh`."""
+    """A file and a path within it. `key / "objects" / 0 / "mesh"` reads `objects[0].mesh`.
+
+    A `bare` file is a model or a shader, which stands for a scene that nobody wrote.
+    """
 
     file: Path
     path: str = ""
+    bare: bool = False
 
     def __truediv__(self, step: str | int) -> "Key":
         if isinstance(step, int):
-            return Key(self.file, f"{self.path}[{step}]")
-        return Key(self.file, f"{self.path}.{step}" if self.path else step)
+            return Key(self.file, f"{self.path}[{step}]", self.bare)
+        return Key(self.file, f"{self.path}.{step}" if self.path else step, self.bare)
 
     def __str__(self) -> str:
         return f"{self.file}: {self.path}" if self.path else str(self.file)
@@ -41,4 +45,6 @@ class Key:
         try:
             yield
         except InputError as error:
+            if self.bare or isinstance(error, ShaderError):
+                raise
             raise self.error(str(error)) from None

@@ -1,239 +1,162 @@
-"""A scene file with everything that it names read, built and checked, ready for any driver."""
+"""Any input with everything that it names read, built and checked, ready for any driver."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import index
 from os import PathLike
 from pathlib import Path
-from typing import Any, Generic, TypeVar
-
-import msgspec
-import numpy as np
 
 from rasterpipe.errors import InputError, suggest
 from rasterpipe.images import check_size
-from rasterpipe.scene import maths, reading, schema, shaders
-from rasterpipe.scene.budget import Budget
+from rasterpipe.scene import overrides, reading, schema
+from rasterpipe.scene.animation import Clock
+from rasterpipe.scene.cameras import Camera, build_camera
+from rasterpipe.scene.finding import Finder
 from rasterpipe.scene.keys import Key
-from rasterpipe.scene.meshes import Instances, Mesh, build_instances, build_mesh
-from rasterpipe.scene.patterns import PATTERNS
-from rasterpipe.scene.shapes import SHAPES
-from rasterpipe.scene.state import State
-from rasterpipe.scene.textures import Texture, build_texture
-from rasterpipe.scene.uniforms import Value, read_values
+from rasterpipe.scene.layers import Layer, buffers_of, build_layer, needs_studio, remembered
+from rasterpipe.scene.libraries import Libraries
+from rasterpipe.scene.options import Options
+from rasterpipe.scene.uniforms import read_values
 
-T = TypeVar("T")
-
-DEFAULT_COLOR = "#ffffff"
+DEFAULT_SIZE = (800, 600)
+TURNTABLE_FRAMES = 60
 
 
-@dataclass(frozen=True, slots=True)
-class Object:
-    """One draw call. `uniforms` are those that the file sets; `provided` come from us."""
-
-    key: Key
-    mesh: Mesh
-    instances: Instances
-    shader: shaders.Shader
-    state: State
-    uniforms: dict[str, Value]
-    provided: dict[str, Value]
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Scene:
-    """`uniforms` and `provided` are for all objects. `inputs` are the files that were read."""
+    """It holds all that it needs, so that it can be pickled and drawn on another machine.
+
+    `layers` are the passes and then the picture, and `cameras` has one for each. `inputs` are the
+    files that it names. `remembered` are the passes that carry over from frame to frame.
+    """
 
     key: Key
-    size: tuple[int, int]
-    background: tuple[float, ...]
-    objects: list[Object]
-    uniforms: dict[str, Value]
-    provided: dict[str, Value]
+    options: Options
+    clock: Clock
+    layers: list[Layer]
+    cameras: list[Camera]
+    remembered: frozenset[str]
     compare: schema.Compare
     inputs: frozenset[Path]
+    warnings: tuple[str, ...]
+
+    @property
+    def path(self) -> Path:
+        return self.key.file
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.layers[-1].size
+
+    @property
+    def frames(self) -> int:
+        return self.clock.frames
+
+    @property
+    def fps(self) -> float:
+        return self.clock.fps
+
+    @property
+    def transparent(self) -> bool:
+        return self.layers[-1].background[3] < 1
+
+    @property
+    def sequential(self) -> bool:
+        """Whether a frame is quicker to draw after the one before it. It looks the same."""
+        return bool(self.remembered)
+
+    def time(self, frame: int) -> float:
+        return self.clock.instant(frame).time
 
 
-def load(path: str | PathLike[str], size: tuple[int, int] | None = None) -> Scene:
-    """Read a scene file; `size` replaces its own. Raises `InputError` for any mistake."""
-    root = Key(Path(path))
-    file = reading.read(root.file)
-    if size is None:
-        size = file.size
-        with (root / "size").blamed():
-            check_size(*size)
-    else:
-        size = _checked_size(size)
-    if not file.objects:
-        raise root.error("there is nothing to draw; add an [[objects]] table with a mesh")
-    loader = _Loader(file, root)
-    objects = [loader.object(table, root / "objects" / n) for n, table in enumerate(file.objects)]
-    uniforms = read_values(file.uniforms, root / "uniforms", loader.textures.get)
-    provided = _camera_values(file.camera, size, root / "camera")
-    background = schema.rgba(file.background)
-    return Scene(root, size, background, objects, uniforms, provided, file.compare, loader.inputs())
+def load(path: str | PathLike[str], options: Options | None = None) -> Scene:
+    """Read a scene, a model or a shader.
 
-
-def _checked_size(size: Any) -> tuple[int, int]:
+    Any mistake raises `InputError`, whose `inputs` are the files that were named up to then.
+    """
+    options = options or Options()
+    root = reading.root_of(Path(path))
+    finder = Finder(root.file, map(Path, overrides.listed(options.root)))
     try:
-        width, height = map(index, size)
-    except (TypeError, ValueError):
-        raise InputError(f"size must be (width, height) in pixels, not {size!r}") from None
-    check_size(width, height)
-    return width, height
+        return _load(root, options, finder)
+    except InputError as error:
+        vars(error)["inputs"] = frozenset(finder.files)
+        raise
 
 
-class _Library(Generic[T]):
-    """One kind of thing that objects refer to: by name, or by a table in place. Built once each."""
-
-    def __init__(
-        self,
-        noun: str,
-        key: Key,
-        tables: Mapping[str, schema.Table],
-        build: Callable[[Any, Key], T],
-        built_in: Collection[str],
-        from_name: Callable[[str], schema.Table | None],
-    ) -> None:
-        self._noun, self._key, self._tables = noun, key, tables
-        self._build, self._built_in, self._from_name = build, built_in, from_name
-        self.built: dict[str | bytes, T] = {}
-
-    def get(self, reference: str | schema.Table, key: Key) -> T:
-        identity = reference if isinstance(reference, str) else msgspec.msgpack.encode(reference)
-        if identity not in self.built:
-            self.built[identity] = self._build(*self._find(reference, key))
-        return self.built[identity]
-
-    def _find(self, reference: str | schema.Table, key: Key) -> tuple[schema.Table, Key]:
-        if not isinstance(reference, str):
-            return reference, key
-        if reference in self._tables:
-            return self._tables[reference], self._key / reference
-        if table := self._from_name(reference):
-            return table, key
-        hint = suggest(reference, [*self._tables, *self._built_in])
-        raise key.error(f"there is no {self._noun} {reading.show(reference)}{hint}")
-
-
-def _mesh_from_name(name: Any) -> schema.Mesh | None:
-    return schema.Mesh(shape=name) if name in SHAPES else None
-
-
-def _texture_from_name(name: Any) -> schema.Texture | None:
-    if name in PATTERNS:
-        return schema.Texture(pattern=name)
-    return schema.Texture(file=name) if Path(name).suffix else None
-
-
-def _shader_from_name(name: str) -> schema.Shader | None:
-    return schema.Shader(fragment=name) if Path(name).suffix or "\n" in name else None
-
-
-class _Loader:
-    def __init__(self, file: schema.SceneFile, root: Key) -> None:
-        self._file, self._root = file, root
-        self._budget = budget = Budget()
-        self.meshes: _Library[Mesh] = _Library(
-            "mesh",
-            root / "meshes",
-            file.meshes,
-            lambda table, key: build_mesh(table, key, budget),
-            SHAPES,
-            _mesh_from_name,
-        )
-        self.textures: _Library[Texture] = _Library(
-            "texture",
-            root / "textures",
-            file.textures,
-            lambda table, key: build_texture(table, key, budget),
-            PATTERNS,
-            _texture_from_name,
-        )
-        self.shaders: _Library[shaders.Stages] = _Library(
-            "shader",
-            root / "shaders",
-            file.shaders,
-            shaders.read_stages,
-            shaders.BUILT_IN,
-            _shader_from_name,
-        )
-
-    def object(self, table: schema.Object, key: Key) -> Object:
-        mesh = self.meshes.get(table.mesh, key / "mesh")
-        instances = build_instances(table.instances, key / "instances", self._budget)
-        self._budget.spend(mesh.triangles * instances.count, "triangles drawn", key)
-        uniforms = self._uniforms(table, key)
-        shader = self._stages(table.shader, key / "shader").complete(
-            screen=mesh.screen,
-            instanced=instances.varied,
-            textured="u_texture" in uniforms or "u_texture" in self._file.uniforms,
-        )
-        linear = maths.rotation(table.rotation) * table.scale
-        provided = _values(
-            key,
-            u_model=maths.affine(linear, table.position),
-            u_normal_matrix=maths.normal_matrix(linear),
-        )
-        provided["u_color"] = Value(key, schema.rgba(DEFAULT_COLOR), colors=True)
-        state = State.of(table, screen=mesh.screen, mirrored=maths.is_mirrored(linear))
-        return Object(key, mesh, instances, shader, state, uniforms, provided)
-
-    def inputs(self) -> frozenset[Path]:
-        """Return the files that the scene names, whether or not an object uses them."""
-        names = [table.file for table in self._file.textures.values()]
-        for table in self._file.shaders.values():
-            names += [table.vertex, table.fragment]
-        paths = [self._root.file, *(self._root.locate(name) for name in names if name)]
-        paths += [texture.file for texture in self.textures.built.values() if texture.file]
-        for stages in self.shaders.built.values():
-            sources = (stages.vertex, stages.fragment)
-            paths += [source.file for source in sources if source and source.file]
-        return frozenset(paths)
-
-    def _stages(self, reference: str | schema.Shader, key: Key) -> shaders.Stages:
-        if reference in shaders.BUILT_IN and reference not in self._file.shaders:
-            return shaders.Stages(key, built_in=str(reference))
-        return self.shaders.get(reference, key)
-
-    def _uniforms(self, table: schema.Object, key: Key) -> dict[str, Value]:
-        uniforms = {}
-        if table.color is not None:
-            uniforms["u_color"] = Value(key / "color", schema.rgba(table.color), colors=True)
-        if table.texture is not None:
-            texture = self.textures.get(table.texture, key / "texture")
-            uniforms["u_texture"] = Value(key / "texture", textures=(texture,))
-        return uniforms | read_values(table.uniforms, key / "uniforms", self.textures.get)
-
-
-def _camera_values(camera: schema.Camera, size: tuple[int, int], key: Key) -> dict[str, Value]:
-    offset = np.subtract(camera.target, camera.position)
-    distance = float(np.sqrt(maths.dot(offset, offset)))
-    if distance == 0:
-        raise (key / "target").error("this is the camera's own position")
-    if camera.far <= camera.near:
-        raise (key / "far").error(f'this must be greater than "near", which is {camera.near}')
-    view = maths.look_at(camera.position, camera.target, camera.up)
-    aspect = size[0] / size[1]
-    if camera.projection == "perspective":
-        key.refuse(schema.given(camera, "height"), "this applies only to an orthographic camera")
-        projection = maths.perspective(camera.fov, aspect, camera.near, camera.far)
-    else:
-        height = camera.height or 2 * distance * maths.half_height(camera.fov)
-        projection = maths.orthographic(height, aspect, camera.near, camera.far)
-    return _values(
-        key,
-        u_view=view,
-        u_projection=projection,
-        u_view_projection=maths.product(projection, view),
-        u_camera=camera.position,
-        u_resolution=size,
+def _load(root: Key, options: Options, finder: Finder) -> Scene:
+    file = reading.read(root, options)
+    size = file.size or DEFAULT_SIZE
+    with (root / "size").blamed():
+        check_size(*size)
+    frames = file.frames or (TURNTABLE_FRAMES if file.turntable else 1)
+    clock = Clock(file.time, file.fps, frames, file.turntable)
+    folders = [*map(Path, overrides.listed(options.include)), *map(root.locate, file.include)]
+    libraries = Libraries(file, root, finder, folders, buffers_of(file, size, root))
+    layers = _layers(libraries, size, overrides.up_axis(options))
+    _check_loose_names(options, layers)
+    cameras = _cameras(file, layers, root)
+    for camera in cameras:
+        camera.at(clock.instant(0))  # Its mistakes are found before anything is drawn.
+    return Scene(
+        root,
+        options,
+        clock,
+        layers,
+        cameras,
+        remembered(layers[:-1]),
+        file.compare,
+        frozenset(finder.files),
+        tuple(finder.warnings),
     )
 
 
-def _values(key: Key, **arrays: Any) -> dict[str, Value]:
-    """Wrap vectors and matrices, the latter column by column."""
-    return {
-        name: Value(key / name, tuple(np.ravel(array, order="F").tolist()))
-        for name, array in arrays.items()
-    }
+def _layers(libraries: Libraries, size: tuple[int, int], up: str | None) -> list[Layer]:
+    file, root = libraries.file, libraries.root
+    tables: list[schema.Layer] = [*file.passes, file]
+    caster = None
+    if any(map(needs_studio, tables)):
+        from rasterpipe.scene.casting import Caster
+
+        caster = Caster(libraries, up)
+    else:
+        idle = "this has no effect, as there is no model and no object with a material"
+        unused = schema.changed(file, "lights", "environment") + (["up"] if up else [])
+        libraries.finder.warnings += [f"{root / name}: {idle}" for name in unused]
+    shared = read_values(file.uniforms, root / "uniforms", libraries.texture)
+    keys = [*(root / "passes" / number for number in range(len(file.passes))), root]
+    sizes = [*(libraries.buffers[table.name].size for table in file.passes), size]
+    return [
+        build_layer(table, key, extent, shared, libraries, caster)
+        for table, key, extent in zip(tables, keys, sizes, strict=True)
+    ]
+
+
+def _cameras(file: schema.SceneFile, layers: Sequence[Layer], root: Key) -> list[Camera]:
+    """Return each layer's camera: its own, or else the scene's."""
+    own = {layer: layer.settings.camera if layer.settings else None for layer in layers}
+    built: dict[tuple[Key, float], Camera] = {}
+    cameras = []
+    for layer, table in own.items():
+        key, aspect = (layer.key if table else root) / "camera", layer.size[0] / layer.size[1]
+        if (key, aspect) not in built:
+            seen = [layer] if table else [each for each in layers if own[each] is None]
+            built[key, aspect] = build_camera(
+                table or file.camera or schema.Camera(),
+                key,
+                aspect,
+                [each.cast for each in seen if each.cast],
+                [item for each in seen for item in each.objects],
+                turntable=file.turntable,
+            )
+        cameras.append(built[key, aspect])
+    return cameras
+
+
+def _check_loose_names(options: Options, layers: Sequence[Layer]) -> None:
+    """A name in `set` that is neither a key nor a uniform may be a misspelling of either."""
+    shaders = {item.shader for layer in layers for item in layer.objects}
+    for name in overrides.loose_names(options):
+        if not any(shader.declares(name) or shader.mentions(name) for shader in shaders):
+            known = {word for shader in shaders for word in shader.fragment.uniform_words}
+            hint = suggest(name.partition(".")[0], [*overrides.TOP_KEYS, *known])
+            raise (layers[-1].key / name).error(f"this is neither a key nor a uniform{hint}")

@@ -65,6 +65,16 @@ def affine(linear: Floats, offset: Any) -> Floats:
     return matrix
 
 
+def transformed(matrix: Floats, vectors: Any) -> Floats:
+    """Apply a 3x3 matrix to rows of vectors."""
+    return dot(np.asarray(vectors, np.float64)[..., None, :], matrix)
+
+
+def placement(position: Any, degrees: Any, scale: Any) -> Floats:
+    """Return the matrix that scales, then turns, then moves."""
+    return affine(rotation(degrees) * scale, position)
+
+
 def rotation(degrees: Any) -> Floats:
     """Return the 3x3 matrix that turns about x, then y, then z."""
     (sx, sy, sz), (cx, cy, cz) = sincos(np.asarray(degrees, np.float64) / 360)

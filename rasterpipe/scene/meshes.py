@@ -8,6 +8,7 @@ import numpy as np
 
 from rasterpipe.scene import schema
 from rasterpipe.scene.budget import Budget
+from rasterpipe.scene.finding import Finder
 from rasterpipe.scene.keys import Key
 from rasterpipe.scene.maths import Floats, cross, normalize
 from rasterpipe.scene.shapes import SHAPES, Indices
@@ -34,6 +35,11 @@ class Mesh:
     def triangles(self) -> int:
         return self.corners // 3 if self.mode == "triangles" else self.corners - 2
 
+    def triangle_list(self) -> Indices:
+        """Return three indices a triangle, whatever the mode."""
+        corners = np.arange(self.corners, dtype=np.uint32) if self.indices is None else self.indices
+        return _as_triangles(corners, self.mode).ravel()
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Instances:
@@ -44,12 +50,18 @@ class Instances:
     varied: bool
 
 
-def build_mesh(table: schema.Mesh, key: Key, budget: Budget) -> Mesh:
+def build_mesh(table: schema.Mesh, key: Key, budget: Budget, finder: Finder) -> Mesh:
+    if table.file is not None:
+        others = schema.given(table, "shape", *_SHAPE_KEYS, *_DATA_KEYS)
+        key.refuse(others, 'this cannot be used together with "file"')
+        from rasterpipe.scene.conversions import mesh_of_model
+
+        return mesh_of_model(finder.model(table.file, key), key)
     if table.shape is not None:
         key.refuse(schema.given(table, *_DATA_KEYS), 'this cannot be used together with "shape"')
         return _built_in(table.shape, schema.given(table, *_SHAPE_KEYS), key, budget)
     if table.positions is None:
-        raise key.error('a mesh needs either "shape" or "positions"')
+        raise key.error('a mesh needs "shape", "file" or "positions"')
     key.refuse(schema.given(table, *_SHAPE_KEYS), 'this applies only to a "shape"')
     return _inline(table, table.positions, key)
 

@@ -47,14 +47,20 @@ def noise(x: Floats, y: Floats, cells: int, seed: int) -> Any:
     return (total - total.min()) / (np.ptp(total) or 1.0)
 
 
+def random(x: Floats, y: Floats, cells: int, seed: int) -> Any:
+    """An unrelated shade in each cell."""
+    return _random(np.floor(x) % cells, np.floor(y) % cells, seed)
+
+
 def gradient(x: Floats, y: Floats, cells: int, seed: int) -> Any:
     return x / cells
 
 
 PATTERNS: dict[str, Callable[[Floats, Floats, int, int], Any]] = {
-    pattern.__name__: pattern for pattern in (checker, grid, stripes, dots, bricks, noise, gradient)
+    pattern.__name__: pattern
+    for pattern in (checker, grid, stripes, dots, bricks, noise, random, gradient)
 }
-SEEDED = ("bricks", "noise")
+SEEDED = ("bricks", "noise", "random")
 
 
 def _from_border(x: Floats) -> Any:

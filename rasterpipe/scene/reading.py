@@ -1,115 +1,79 @@
-"""TOML text to a checked `SceneFile`, or an error that names the key at fault."""
+"""Any kind of input as a checked `SceneFile`. A model or a shader stands for a scene of one key."""
 
 import json
 import tomllib
-from collections.abc import Iterable
+from collections import Counter
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any
 
-import msgspec
-
-from rasterpipe.errors import InputError, suggest
+from rasterpipe.errors import InputError
 from rasterpipe.files import read_text
+from rasterpipe.scene.checking import convert, show
 from rasterpipe.scene.keys import Key
-from rasterpipe.scene.schema import VERSION, SceneFile, Table
+from rasterpipe.scene.options import (
+    MODEL_SUFFIXES,
+    SCENE_SUFFIXES,
+    SHADER_SUFFIXES,
+    SUFFIXES,
+    Options,
+)
+from rasterpipe.scene.overrides import override
+from rasterpipe.scene.schema import VERSION, SceneFile
 
 MOST_MEGABYTES = 16
 
-_KINDS = {str: "a string", bool: "true or false", list: "a list", dict: "a table"}
+
+def root_of(path: Path) -> Key:
+    return Key(path, bare=path.suffix.lower() in MODEL_SUFFIXES + SHADER_SUFFIXES)
 
 
-def read(path: Path) -> SceneFile:
-    root = Key(path)
-    try:
-        data = tomllib.loads(read_text(path, MOST_MEGABYTES))
-    except ValueError as error:
-        raise root.error(f"this is not valid TOML: {error}") from None
-    except RecursionError:
-        raise root.error("lists or tables are nested too deeply") from None
+def read(root: Key, options: Options) -> SceneFile:
+    data = _data(root)
     version = data.get("version")
     if isinstance(version, int) and version > VERSION:  # Before any key of that version offends.
         message = f"this release reads scene formats up to {VERSION}, not {version}"
         raise (root / "version").error(f"{message}; upgrade rasterpipe")
+    override(data, options, root)
+    file: SceneFile = convert(data, SceneFile, root)
+    return file
+
+
+def _data(root: Key) -> dict[str, Any]:
+    suffix = root.file.suffix.lower()
+    if suffix in MODEL_SUFFIXES:
+        return {"models": [{"file": root.file.name}]}
+    if suffix in SHADER_SUFFIXES:
+        return {"shader": {"fragment": root.file.name}, "background": "#000000"}
     try:
-        return msgspec.convert(data, SceneFile)
-    except msgspec.ValidationError:
-        raise _explain(data, SceneFile, root) from None
+        return _parse(root, "JSON" if suffix == ".json" else "TOML")
+    except InputError:
+        if suffix in SCENE_SUFFIXES or not root.file.is_file():
+            raise
+        known = ", ".join(SUFFIXES)
+        raise root.error(f"this is not a scene, a model or a shader ({known})") from None
 
 
-def show(value: Any) -> str:
-    """Quote a value briefly, much as the file spells it."""
-    if isinstance(value, dict):
-        return "a table"
+def _parse(root: Key, language: str) -> dict[str, Any]:
+    text = read_text(root.file, MOST_MEGABYTES)
     try:
-        text = json.dumps(value, ensure_ascii=False, default=str)
-    except (RecursionError, ValueError):
-        return "this"
-    return text if len(text) <= 60 else f"{text[:57]}..."
+        data = tomllib.loads(text) if language == "TOML" else _parse_json(text)
+    except ValueError as error:
+        raise root.error(f"this is not valid {language}: {error}") from None
+    except RecursionError:
+        raise root.error("lists or tables are nested too deeply") from None
+    if not isinstance(data, dict):
+        raise root.error(f"expected a table of scene keys, not {show(data)}")
+    return data
 
 
-def _explain(value: Any, kind: Any, key: Key) -> InputError:
-    """Find the innermost key at which `value` fails to be a `kind`.
+def _parse_json(text: str) -> Any:
+    def table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(entries := dict(pairs)) < len(pairs):
+            ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+            raise ValueError(f"the key {show(name)} is given twice")
+        return entries
 
-    msgspec's own message leaves out the names in named tables, and suggests nothing.
-    """
-    for option in _options(kind):
-        if isinstance(value, str) and get_origin(option) is Literal:
-            return key.error(f"unknown value {show(value)}{suggest(value, get_args(option))}")
-        if isinstance(value, dict) and _is_table(option):
-            fields = {field.name: field for field in msgspec.structs.fields(option)}
-            for name in map(str, value):
-                if name not in fields:
-                    return (key / name).error(f"unknown key{suggest(name, fields)}")
-            for name, field in fields.items():
-                if field.required and name not in value:
-                    return key.error(f'the key "{name}" is missing')
-        for step, part, part_kind in _parts(value, option):
-            try:
-                msgspec.convert(part, part_kind)
-            except msgspec.ValidationError:
-                return _explain(part, part_kind, key / step)
-    return key.error(f"expected {_describe(kind)}, not {show(value)}")
-
-
-def _is_table(kind: Any) -> bool:
-    return isinstance(kind, type) and get_origin(kind) is None and issubclass(kind, Table)
-
-
-def _options(kind: Any) -> list[Any]:
-    """Return the plain types that a union or an annotated type allows."""
-    if get_origin(kind) is Annotated:
-        return _options(get_args(kind)[0])
-    if get_origin(kind) in (Union, UnionType):
-        return [option for member in get_args(kind) for option in _options(member)]
-    return [kind]
-
-
-def _parts(value: Any, kind: Any) -> Iterable[tuple[str | int, Any, Any]]:
-    """Return each entry of a table or list, with the type that `kind` asks of it."""
-    origin, arguments = get_origin(kind), get_args(kind)
-    if isinstance(value, dict) and _is_table(kind):
-        types = {field.name: field.type for field in msgspec.structs.fields(kind)}
-        return ((name, part, types[name]) for name, part in value.items())
-    if isinstance(value, dict) and origin is dict:
-        return ((name, part, arguments[1]) for name, part in value.items())
-    if isinstance(value, list) and origin is list:
-        return ((index, part, arguments[0]) for index, part in enumerate(value))
-    if isinstance(value, list) and origin is tuple and len(value) == len(arguments):
-        return zip(range(len(value)), value, arguments, strict=True)
-    return ()
-
-
-def _describe(kind: Any) -> str:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin is Annotated:
-        return str(arguments[-1].description or _describe(arguments[0]))
-    if origin in (Union, UnionType):
-        return " or ".join(_describe(member) for member in arguments if member is not NoneType)
-    if origin is Literal:
-        return f"one of {', '.join(map(show, arguments))}"
-    if origin is list and _is_table(arguments[0]):
-        return "a list of tables, each under a header in [[double brackets]]"
-    if origin is tuple:
-        return f"a list of {len(arguments)}"
-    return "a table" if _is_table(kind) else _KINDS[origin or kind]
+    data = json.loads(text, object_pairs_hook=table)
+    if "\\u" in text:
+        json.dumps(data, ensure_ascii=False).encode()  # Refuses half of a surrogate pair.
+    return data

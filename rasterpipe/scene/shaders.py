@@ -1,68 +1,22 @@
 """Shader sources, and compiling them so that errors point at the user's own text."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 import moderngl
 
-from rasterpipe.errors import ShaderError
-from rasterpipe.files import read_text
-from rasterpipe.scene import schema
+from rasterpipe.scene import dialects, schema
+from rasterpipe.scene.finding import Finder
 from rasterpipe.scene.keys import Key
+from rasterpipe.scene.sources import MOST_MEGABYTES, Includer, Source, read_glsl
 
 BUILT_IN = ("lit", "unlit", "normals")
-MOST_MEGABYTES = 1
 
-_DEFAULT_VERSION = "#version 330 core"
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _BANNER = re.compile(r"GLSL (?:Compiler|Linker) failed\s+(\w+)\n=+\n")
-# Ours is "0:LINE:COLUMN:", and Mesa's is "0:LINE(COLUMN):".
-_PLACE = re.compile(r"^0:(\d+)[:(](\d+)\)?:", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Source:
-    """GLSL text under the name that errors should give it."""
-
-    text: str
-    name: str
-    file: Path | None = None
-    defines: tuple[str, ...] = ()
-
-    @cached_property
-    def code(self) -> str:
-        """The text without comments."""
-        return _COMMENT.sub(" ", self.text)
-
-    @cached_property
-    def words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"\w+", self.code))
-
-    @cached_property
-    def uniform_words(self) -> frozenset[str]:
-        """The words of the uniform declarations, less the members of any struct in them."""
-        declarations = re.findall(r"\buniform\b([^;{]*)(?:\{[^{}]*\}([^;{]*))?", self.code)
-        return frozenset(re.findall(r"\w+", " ".join(map(" ".join, declarations))))
-
-    @cached_property
-    def header(self) -> str:
-        """The lines that go in front of a text that has no version of its own."""
-        if re.search(r"#[ \t]*version\b", self.code):
-            return ""
-        lines = [_DEFAULT_VERSION, *(f"#define {name}" for name in self.defines)]
-        return "".join(f"{line}\n" for line in lines)
-
-    def for_driver(self) -> str:
-        """Keep moderngl from acting on `#include`, and from stripping leading blank lines."""
-        text = self.header + self.text.replace("#include", "# include")
-        return text if text.partition("\n")[0].strip() else f"//{text}"
-
-    def relabel(self, log: str) -> str:
-        """Put this source's name and line numbers into a driver's log."""
-        added = self.header.count("\n")
-        return _PLACE.sub(lambda at: f"{self.name}:{max(int(at[1]) - added, 1)}:{at[2]}:", log)
+_MACRO = re.compile(r"[A-Za-z_]\w*(\([\w, ]*\))?", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +29,17 @@ class Shader:
 
     def declares(self, uniform: str) -> bool:
         """Tell from the text whether a name such as `lights[0].color` could be a uniform."""
+        if uniform in dialects.SHADERTOY and dialects.is_shadertoy(self.fragment):
+            return True
         name, *steps = re.split(r"[.\[\]]+", uniform)
         members = {step for step in steps if step.isidentifier()}
         stages = self.vertex, self.fragment
         return any(name in stage.uniform_words and members <= stage.words for stage in stages)
+
+    def mentions(self, uniform: str) -> bool:
+        """Tell whether the text could read a uniform, however it is declared."""
+        name = re.split(r"[.\[]", uniform)[0]
+        return name in self.vertex.words or name in self.fragment.words
 
     def declared_length(self, uniform: str) -> int | None:
         """Return an array uniform's length: 0 if it is no array, None if it is not a literal."""
@@ -99,8 +60,7 @@ class Shader:
         banner = _BANNER.match(message)
         log = (message[banner.end() :] if banner else message).rstrip()
         if banner and (failed := stages.get(banner[1])):
-            relabelled = failed.relabel(log)
-            raise ShaderError(relabelled if _PLACE.match(log) else f"{failed.name}: {relabelled}")
+            raise failed.explain(log)
         raise self.key.error(f"{self.vertex.name} and {self.fragment.name} do not link:\n{log}")
 
 
@@ -113,40 +73,71 @@ class Stages:
     fragment: Source | None = None
     built_in: str = "lit"
 
-    def complete(self, *, screen: bool, instanced: bool, textured: bool) -> Shader:
-        vertex_file = "screen.vert" if screen else "mesh.vert"
-        return Shader(
-            self.vertex or _built_in(vertex_file, "INSTANCED" if instanced else ""),
-            self.fragment or _built_in(f"{self.built_in}.frag", "TEXTURED" if textured else ""),
-            self.key,
+    def complete(self, *, screen: bool, alone: bool, instanced: bool, textured: bool) -> Shader:
+        """A shader that stands `alone` is a layer's own, with no object."""
+        fragment = self.fragment or built_in(f"{self.built_in}.frag", "TEXTURED" * textured)
+        embedded = dialects.is_embedded(fragment)
+        if self.vertex:
+            vertex = self.vertex
+        elif screen and (embedded or (alone and self.fragment)):
+            vertex = built_in("picture.vert", version=fragment.version if embedded else None)
+        else:
+            vertex = built_in("screen.vert" if screen else "mesh.vert", "INSTANCED" * instanced)
+        return Shader(vertex, fragment, self.key)
+
+
+@dataclass(frozen=True, slots=True)
+class StageReader:
+    """Reads the user's shaders. `folders` are for `#include`; `macros` are the whole scene's."""
+
+    finder: Finder
+    folders: Sequence[Path]
+    macros: Mapping[str, str]
+
+    def read(self, table: schema.Shader, key: Key) -> Stages:
+        macros = {**self.macros, **read_macros(table.defines, key / "defines")}
+        vertex = self._stage("vertex", table.vertex, table.vertex_source, key)
+        fragment = self._stage("fragment", table.fragment, table.fragment_source, key)
+        return Stages(
+            key,
+            vertex and dialects.with_macros(vertex, macros),
+            fragment and dialects.with_main(dialects.with_macros(fragment, macros)),
         )
 
+    def _stage(self, stage: str, file: str | None, text: str | None, key: Key) -> Source | None:
+        inline = key / f"{stage}_source"
+        if file is None:
+            if text is None:
+                return None
+            if len(text) > MOST_MEGABYTES * 2**20 or "\0" in text:
+                raise inline.error(f"expected text of at most {MOST_MEGABYTES} MiB")
+            text = re.sub(r"\r\n?", "\n", text)
+            return Includer(key.file, self.folders, self.finder).expand(text, str(inline))
+        if text is not None:
+            raise inline.error(f'this cannot be used together with "{stage}"')
+        if "\n" in file:
+            raise (key / stage).error(f'expected a file name; GLSL text goes in "{stage}_source"')
+        path = self.finder.find(file, key)
+        with key.blamed():
+            text = read_glsl(path)
+        return Includer(path, self.folders, self.finder).expand(text, str(path))
 
-def read_stages(table: schema.Shader, key: Key) -> Stages:
-    return Stages(
-        key,
-        _read_stage("vertex", table.vertex, table.vertex_source, key),
-        _read_stage("fragment", table.fragment, table.fragment_source, key),
-    )
 
-
-def _read_stage(stage: str, file: str | None, text: str | None, key: Key) -> Source | None:
-    inline = key / f"{stage}_source"
-    if file is None:
-        if text is not None and (len(text) > MOST_MEGABYTES * 2**20 or "\0" in text):
-            raise inline.error(f"expected text of at most {MOST_MEGABYTES} MiB")
-        return None if text is None else Source(text, str(inline))
-    if text is not None:
-        raise inline.error(f'this cannot be used together with "{stage}"')
-    if "\n" in file:
-        raise (key / stage).error(f'expected a file name; GLSL text goes in "{stage}_source"')
-    path = key.locate(file)
-    with key.blamed():
-        # GLSL is ASCII outside comments, so the encoding of a comment need not matter.
-        return Source(read_text(path, MOST_MEGABYTES, errors="replace"), str(path), path)
+def read_macros(table: schema.Macros, key: Key) -> dict[str, str]:
+    """Return each macro's text. True is 1, and false leaves it undefined."""
+    macros = {}
+    for name, value in table.items():
+        if not _MACRO.fullmatch(name):
+            raise key.error(f'"{name}" is not a name for a macro')
+        if re.search(r"[\0\r\n]|/\*|\\$", str(value)):
+            raise (key / name).error("a macro's text must be one line, with no comment")
+        if value is not False:
+            macros[name] = "1" if value is True else str(value)
+    return macros
 
 
 @cache
-def _built_in(name: str, define: str) -> Source:
+def built_in(name: str, macro: str = "", version: str | None = None) -> Source:
     text = (Path(__file__).parent / "glsl" / name).read_text(encoding="utf-8")
-    return Source(text, f"the built-in {name}", defines=(define,) if define else ())
+    source = Source.of(text, f"the built-in {name}")
+    return dialects.with_macros(source, {macro: "1"} if macro else {}, version)

@@ -33,24 +33,21 @@ class State:
     depth_test: schema.DepthTest
     depth_write: bool
     cull: str
-    mirrored: bool
     blend: Blend | None
     scissor: tuple[float, float, float, float] | None
 
     @classmethod
-    def of(cls, table: schema.Object, *, screen: bool, mirrored: bool) -> "State":
-        translucent = table.color is not None and schema.rgba(table.color)[3] < 1
+    def of(cls, table: schema.Object, *, screen: bool, translucent: bool) -> "State":
         blend = table.blend or ("alpha" if translucent else "none")
         return cls(
             table.depth_test or ("off" if screen else "less"),
             table.depth_write,
             table.cull,
-            mirrored,
             _BLENDS[blend] if isinstance(blend, str) else blend,
             table.scissor,
         )
 
-    def apply(self, ctx: Any, framebuffer: moderngl.Framebuffer) -> None:
+    def apply(self, ctx: Any, framebuffer: moderngl.Framebuffer, mirrored: bool = False) -> None:
         flags = moderngl.NOTHING
         if self.depth_test != "off":
             flags |= moderngl.DEPTH_TEST
@@ -66,7 +63,7 @@ class State:
             equation = getattr(moderngl, prefix + blend.equation.upper())
             ctx.blend_equation = equation, moderngl.FUNC_ADD
         ctx.enable_only(flags)
-        ctx.front_face = "cw" if self.mirrored else "ccw"
+        ctx.front_face = "cw" if mirrored else "ccw"
         framebuffer.depth_mask = self.depth_write
         framebuffer.scissor = self._scissor_box(*framebuffer.size)
 
@@ -80,4 +77,7 @@ class State:
         return left, height - bottom, right - left, bottom - top
 
 
-DEFAULT = State("off", True, "none", False, None, None)
+def reset(ctx: Any, framebuffer: moderngl.Framebuffer) -> None:
+    """Undo whatever an object has set, for clearing, copying and the studio."""
+    State("off", True, "none", None, None).apply(ctx, framebuffer)
+    ctx.cull_face, ctx.blend_equation = "back", moderngl.FUNC_ADD

@@ -1,13 +1,13 @@
 """Textures as pixels and sampling state, from image files or built-in patterns."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from rasterpipe.images import Pixels, check_size, image_size, read_image
 from rasterpipe.scene import schema
 from rasterpipe.scene.budget import Budget
+from rasterpipe.scene.finding import Finder
 from rasterpipe.scene.keys import Key
 from rasterpipe.scene.patterns import PATTERNS, SEEDED
 
@@ -15,6 +15,7 @@ _PATTERN_KEYS = ("pattern", "size", "cells", "colors", "seed")
 _DEFAULT_SIZE = (256, 256)
 _DEFAULT_CELLS = 8
 _DEFAULT_COLORS: list[str | list[float]] = ["#f2f2f2", "#404040"]
+_GREYS: list[str | list[float]] = ["#000000", "#ffffff"]
 _SHADES = 4096
 
 
@@ -24,33 +25,45 @@ class Texture:
 
     pixels: Pixels
     settings: schema.Texture
-    file: Path | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
 
 
-def build_texture(table: schema.Texture, key: Key, budget: Budget) -> Texture:
+@dataclass(frozen=True, slots=True)
+class Buffer:
+    """The colours or the depths that a pass has drawn, as a texture."""
+
+    name: str
+    size: tuple[int, int]
+    depth: bool = False
+
+
+def build_texture(table: schema.Texture, key: Key, budget: Budget, finder: Finder) -> Texture:
     if table.file is not None:
         key.refuse(schema.given(table, *_PATTERN_KEYS), 'this cannot be used together with "file"')
-        path = key.locate(table.file)
+        path = finder.find(table.file, key)
         with key.blamed():
             width, height = image_size(path)
         budget.spend(width * height, "texture pixels", key)
         with key.blamed():
-            return Texture(read_image(path)[::-1], table, path)
+            return Texture(read_image(path)[::-1], table)
     if table.pattern is None:
         raise key.error('a texture needs either "file" or "pattern"')
     if table.pattern not in SEEDED:
-        key.refuse(schema.given(table, "seed"), f"this applies only to {' and '.join(SEEDED)}")
+        key.refuse(schema.given(table, "seed"), f"this applies only to {', '.join(SEEDED)}")
     if table.pattern == "gradient":
         key.refuse(schema.given(table, "cells"), "this does not apply to a gradient")
     width, height = table.size or _DEFAULT_SIZE
     with (key / "size").blamed():
         check_size(width, height)
     budget.spend(width * height, "texture pixels", key)
-    cells = table.cells or _DEFAULT_CELLS
+    cells = table.cells or (width if table.pattern == "random" else _DEFAULT_CELLS)
     x, y = ((np.arange(side) + 0.5) * cells / side for side in (width, height))
     shades = PATTERNS[table.pattern](x[None, :], y[:, None], cells, table.seed or 0)
     steps = np.rint(np.asarray(shades, np.float64) * _SHADES).astype(np.uint16)
-    palette = _palette(table.colors or _DEFAULT_COLORS)
+    palette = _palette(table.colors or (_GREYS if table.pattern == "random" else _DEFAULT_COLORS))
     return Texture(palette[np.broadcast_to(steps, (height, width))], table)
 
 

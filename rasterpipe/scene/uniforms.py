@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import moderngl
@@ -10,10 +10,11 @@ import numpy as np
 
 from rasterpipe.errors import suggest
 from rasterpipe.scene import schema
+from rasterpipe.scene.animation import Numbers, Track, has_key_frames, read_track
+from rasterpipe.scene.checking import show
 from rasterpipe.scene.keys import Key
-from rasterpipe.scene.reading import show
 from rasterpipe.scene.shaders import Shader
-from rasterpipe.scene.textures import Texture
+from rasterpipe.scene.textures import Buffer, Texture
 
 MOST_NESTING = 16
 
@@ -27,35 +28,65 @@ class Value:
     """Numbers in GLSL's order, or textures. A colour may fill a vec3 as well as a vec4."""
 
     key: Key
-    numbers: tuple[float, ...] = ()
-    textures: tuple[Texture, ...] = ()
+    numbers: Numbers = ()
+    textures: tuple[Texture | Buffer, ...] = ()
     colors: bool = False
+    track: Track | None = None
+
+    def at(self, time: float) -> "Value":
+        return self if self.track is None else replace(self, numbers=self.track.at(time))
 
 
-def read_values(
-    table: Mapping[str, Any], key: Key, texture: Callable[[str, Key], Texture]
-) -> dict[str, Value]:
+TextureFinder = Callable[[str, Key], Texture | Buffer]
+
+
+def values_of(key: Key, **arrays: Any) -> dict[str, Value]:
+    """Wrap vectors and matrices, the latter column by column."""
+    return {
+        name: Value(key / name, tuple(np.ravel(array, order="F").tolist()))
+        for name, array in arrays.items()
+    }
+
+
+def read_values(table: Mapping[str, Any], key: Key, texture: TextureFinder) -> dict[str, Value]:
     """Flatten a table of uniforms to OpenGL's names, such as `lights[0].color`."""
-    values = {}
-    for name, entry, at in _members("", dict(table), key, MOST_NESTING):
-        items = list(_items(entry, at, MOST_NESTING))
-        texts = [item for item in items if isinstance(item, str)]
-        if not texts:
-            values[name] = Value(at, numbers=tuple(items))
-        elif len(texts) < len(items):
-            raise at.error("expected numbers, colours or textures, not a mixture")
-        elif any(text.startswith("#") for text in texts):
-            values[name] = _colors(texts, at)
-        else:
-            values[name] = Value(at, textures=tuple(texture(text, at) for text in texts))
-    return values
+    return {
+        name: (_moving if isinstance(entry, dict) else _value)(entry, at, texture)
+        for top, part in table.items()
+        for name, entry, at in _members(top, part, key / top, MOST_NESTING - 1)
+    }
+
+
+def _value(entry: Any, key: Key, texture: TextureFinder) -> Value:
+    items = list(_items(entry, key, MOST_NESTING))
+    texts = [item for item in items if isinstance(item, str)]
+    if not texts:
+        return Value(key, numbers=tuple(items))
+    if len(texts) < len(items):
+        raise key.error("expected numbers, colours or textures, not a mixture")
+    if any(text.startswith("#") for text in texts):
+        return _colors(texts, key)
+    return Value(key, textures=tuple(texture(text, key) for text in texts))
+
+
+def _moving(table: dict[str, Any], key: Key, texture: TextureFinder) -> Value:
+    frames = []
+
+    def read(entry: Any, at: Key) -> Numbers:
+        frames.append(_value(entry, at, texture))
+        if frames[-1].textures:
+            raise at.error("key frames hold numbers or colours, not textures")
+        return frames[-1].numbers
+
+    track = read_track(table, key, read)
+    return Value(key, track.values[0], colors=any(frame.colors for frame in frames), track=track)
 
 
 def _members(name: str, entry: Any, key: Key, depth: int) -> Iterator[tuple[str, Any, Key]]:
     _check_depth(depth, key)
-    if isinstance(entry, dict):
+    if isinstance(entry, dict) and not has_key_frames(entry):
         for member, part in entry.items():
-            yield from _members(f"{name}.{member}".lstrip("."), part, key / member, depth - 1)
+            yield from _members(f"{name}.{member}", part, key / member, depth - 1)
     elif isinstance(entry, list) and entry and all(isinstance(part, dict) for part in entry):
         for index, part in enumerate(entry):
             yield from _members(f"{name}[{index}]", part, key / index, depth - 1)
@@ -112,7 +143,7 @@ def is_sampler(uniform: Any) -> bool:
     return uniform.fmt == "1i" and uniform.gl_type not in _GL_INTEGERS_AND_BOOLS
 
 
-def textures_for(uniform: Any, value: Value) -> tuple[Texture, ...]:
+def textures_for(uniform: Any, value: Value) -> tuple[Texture | Buffer, ...]:
     if uniform.gl_type != _GL_SAMPLER_2D:
         raise value.key.error("a scene's textures are 2D, so this must be a sampler2D")
     if len(value.textures) < uniform.array_length:
@@ -132,7 +163,17 @@ def pack(uniform: Any, value: Value, shader: Shader) -> bytes:
     if len(numbers) != needed and not _is_trimmed(uniform, len(numbers), shader):
         wanted = "1 number" if needed == 1 else f"{needed} numbers"
         raise value.key.error(f"the shader's uniform takes {wanted}, not {len(numbers)}")
+    if value.track and uniform.fmt[-1] in "iI":
+        numbers = np.floor(numbers)
     return to_bytes(numbers[:needed], uniform.fmt[-1], value.key)
+
+
+def pack_offer(uniform: Any, numbers: Numbers) -> bytes | None:
+    """Return the bytes for a value that we only offer, if the uniform's type can take it."""
+    needed = uniform.dimension * uniform.array_length
+    if needed > len(numbers):
+        return None
+    return np.array(numbers[:needed]).astype(_DTYPES[uniform.fmt[-1]]).tobytes()
 
 
 def _is_trimmed(uniform: Any, given: int, shader: Shader) -> bool:

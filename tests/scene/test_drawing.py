@@ -198,11 +198,16 @@ def test_files_as_people_save_them(tmp_path):
 def test_a_renderer_draws_the_same_picture_again(ctx, tmp_path):
     keys = "depth_write = false\nscissor = [0, 0, 0.5, 0.5]\ncolor = '#f008'"
     (tmp_path / "a.toml").write_text(FLAT + flat(mesh='"sphere"') + flat(keys))
-    with scene.Renderer(ctx, scene.load(tmp_path / "a.toml", (16, 16))) as renderer:
+    with scene.Renderer(
+        ctx, scene.load(tmp_path / "a.toml", scene.Options(size=(16, 16)))
+    ) as renderer:
         assert np.array_equal(renderer.render(), renderer.render())
 
 
 def test_one_context_draws_scene_after_scene(ctx, tmp_path):
     for color, expected in (("#f00", RED), ("#0f0", GREEN), ("#00f", BLUE)):
         (tmp_path / "a.toml").write_text(FLAT + flat(f'color = "{color}"'))
-        assert only_color(scene.draw(ctx, scene.load(tmp_path / "a.toml", (4, 4)))) == expected
+        assert (
+            only_color(scene.draw(ctx, scene.load(tmp_path / "a.toml", scene.Options(size=(4, 4)))))
+            == expected
+        )
