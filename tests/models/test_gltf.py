@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from rasterpipe.scene.models import bounds, pose
+from rasterpipe.scene.models import bounds, pose, source
 from rasterpipe.scene.models.model import Sampler
 from tests.models.building import TRIANGLE, data_uri, everything, picture
 
@@ -232,3 +232,12 @@ def test_damaged_draco(compressed, refusal):
 def test_draco_without_its_extra(compressed, refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "DracoPy", None)
     assert "rasterpipe[draco]" in refusal(compressed)
+
+
+def test_parts_that_share_vertices_take_only_their_own(file, read, monkeypatch):
+    monkeypatch.setitem(source.LIMITS, "numbers in vertices and key frames", 4000)
+    shared = file.accessor([[x, 0, 0] for x in range(900)])
+    for first in range(50):
+        file.shape(shared, [first + 2, first, first + 1])
+    (last,) = read(file).nodes[-1].primitives
+    assert (len(last.positions), last.positions[last.indices, 0].tolist()) == (3, [51, 49, 50])

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rasterpipe.scene.models import complete
+from rasterpipe.scene.models import bounds, complete, pose
 from rasterpipe.scene.models.plain import linear_colors
 from rasterpipe.scene.models.polygons import triangulate
 from rasterpipe.scene.models.source import Source
@@ -182,3 +182,9 @@ def test_colours_follow_the_srgb_curve():
 )
 def test_bad_files(refusal, name, contents, cause):
     assert cause in refusal(contents, name)
+
+
+def test_map_coordinates_keep_their_detail(read):
+    model = read("v 500000 5000000.01 0\nv 500001 5000000.02 0\n", "a.obj")
+    low, high = bounds(pose(model))
+    assert_allclose([low[1], high[1]], [5000000.01, 5000000.02], rtol=0, atol=1e-6)

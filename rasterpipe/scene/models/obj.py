@@ -11,7 +11,15 @@ import numpy as np
 from rasterpipe.errors import InputError
 from rasterpipe.scene.models.model import Material, Mode, Model, Primitive
 from rasterpipe.scene.models.mtl import read_materials, statements
-from rasterpipe.scene.models.plain import GREY, WHITE, finite, linear_colors, plain_model, top_down
+from rasterpipe.scene.models.plain import (
+    GREY,
+    WHITE,
+    finite,
+    linear_colors,
+    local,
+    plain_model,
+    top_down,
+)
 from rasterpipe.scene.models.polygons import triangulate
 from rasterpipe.scene.models.source import Source, show
 from rasterpipe.scene.models.surfaces import Integers, repaired, smooth_normals, unindexed
@@ -94,7 +102,8 @@ class _Vertices:
     """The file's lists as arrays. Row 0 of each stands for a number that a corner leaves out."""
 
     def __init__(self, said: _Statements) -> None:
-        self.positions = _padded(finite(np.reshape(said.positions, (-1, 3)), "vertex"))
+        positions, self.origin = local(np.reshape(said.positions, (-1, 3)))
+        self.positions = _padded(finite(positions, "vertex"))
         self.uvs = _padded(top_down(finite(np.reshape(said.uvs, (-1, 2)), "texture coordinate")))
         self.normals = _padded(np.reshape(said.normals, (-1, 3)).astype(np.float32))
         colors = _padded(np.nan_to_num(np.reshape(said.colors, (-1, 3))))
@@ -126,7 +135,7 @@ def read(data: bytes, source: Source) -> Model:
         colors = vertices.colors[1:] if vertices.colored[1:].any() else None
         material = GREY if colors is None else WHITE
         cloud = Primitive(vertices.positions[1:], None, "points", material, colors=colors)
-        return plain_model({source.path.stem: [cloud]}, source)
+        return plain_model({source.path.stem: [cloud]}, vertices.origin, source)
     materials = read_materials(said.libraries, [name for _, name, _ in said.parts], source)
     objects = defaultdict(list)
     for (name, material_name, keyword), part in said.parts.items():
@@ -135,7 +144,7 @@ def read(data: bytes, source: Source) -> Model:
         )
         if primitive.count:
             objects[name.decode(errors="replace") or source.path.stem].append(primitive)
-    return plain_model(objects, source)
+    return plain_model(objects, vertices.origin, source)
 
 
 def _padded(rows: Any) -> Any:

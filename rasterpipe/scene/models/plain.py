@@ -12,16 +12,31 @@ from rasterpipe.scene.models.references import MissingFile
 from rasterpipe.scene.models.source import Encoded, Source
 from rasterpipe.scene.models.surfaces import singles
 
+Origin = tuple[float, ...]
+
 # These formats do not promise a winding, so both sides are shown.
 GREY = Material(base_color=(0.6, 0.6, 0.6, 1.0), metallic=0.0, roughness=0.5, double_sided=True)
 WHITE = Material(metallic=0.0, roughness=0.7, double_sided=True)
 
 
-def plain_model(objects: Mapping[str, Sequence[Primitive]], source: Source) -> Model:
+def plain_model(
+    objects: Mapping[str, Sequence[Primitive]], origin: Origin, source: Source
+) -> Model:
     if not any(objects.values()):
         raise InputError("it has no faces, lines or points")
-    nodes = tuple(Node(name, primitives=tuple(parts)) for name, parts in objects.items())
+    nodes = tuple(
+        Node(name, translation=origin, primitives=tuple(parts)) for name, parts in objects.items()
+    )
     return Model(source.path, nodes, (Stage("", tuple(range(len(nodes)))),))
+
+
+def local(positions: Any) -> tuple[Singles, Origin]:
+    """Measure from an origin nearby, if single precision would blur map coordinates."""
+    if positions.dtype.itemsize == 8 and len(positions):
+        low, high = np.fmin.reduce(positions), np.fmax.reduce(positions)
+        if 100 * (high - low).max() < np.abs(low).max() < 1e30:
+            return singles(positions - low), tuple(low.tolist())
+    return singles(positions), (0.0, 0.0, 0.0)
 
 
 def finite(values: Any, what: str) -> Singles:

@@ -14,6 +14,7 @@ from rasterpipe.scene.models.plain import (
     decoded,
     finite,
     linear_colors,
+    local,
     optional_picture,
     plain_model,
     top_down,
@@ -30,14 +31,12 @@ _UVS = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
 def read(data: bytes, source: Source) -> Model:
     tables, textures = read_tables(data)
     vertices = tables.get("vertex", Table(0, {}, {}, {}))
-    positions = _columns(vertices, "x y z")
-    if positions is None:
+    stored = _columns(vertices, "x y z", kind=np.float64)
+    if stored is None:
         raise InputError('it has no element "vertex" with the properties x, y and z')
-    normals, uvs, colors = (
-        _columns(vertices, "nx ny nz"),
-        _columns(vertices, *_UVS),
-        _colors(vertices),
-    )
+    positions, origin = local(stored)
+    normals, uvs = _columns(vertices, "nx ny nz"), _columns(vertices, *_UVS)
+    colors = _colors(vertices)
     cloud = Primitive(
         positions,
         mode="points",
@@ -62,7 +61,7 @@ def read(data: bytes, source: Source) -> Model:
         part = unindexed(replace(cloud, indices=hits, normals=normals if colors is None else None))
     part = compacted(part)
     finite(part.positions, "vertex")
-    return plain_model({source.path.stem: [repaired(part)] if part.count else []}, source)
+    return plain_model({source.path.stem: [repaired(part)] if part.count else []}, origin, source)
 
 
 def _columns(table: Table, *spellings: str, kind: Any = np.float32) -> Any:

@@ -132,12 +132,14 @@ class Source:
             return {}
         from concurrent.futures import ThreadPoolExecutor
 
-        for picture in pictures.values():
+        distinct = {picture.name: picture for picture in pictures.values()}
+        for picture in distinct.values():
             width, height = image_size(picture)
             with within(picture.name):
                 self.spend(width * height, "texture pixels")
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            return dict(zip(pictures, pool.map(_decode, pictures.values()), strict=True))
+            images = {image.name: image for image in pool.map(_decode, distinct.values())}
+        return {key: images[picture.name] for key, picture in pictures.items()}
 
 
 def _decode(picture: Encoded) -> Image:

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from rasterpipe.errors import InputError
+from rasterpipe.scene.maths import Floats
 from rasterpipe.scene.models.model import Model, Primitive, Singles
-from rasterpipe.scene.models.plain import GREY, finite, plain_model
+from rasterpipe.scene.models.plain import GREY, finite, local, plain_model
 from rasterpipe.scene.models.source import Source, numbers, plain_text
 
 _HEADER = 84
@@ -17,11 +18,11 @@ _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute
 def read(data: bytes, source: Source) -> Model:
     # Binary files may begin with "solid" too, but their count of triangles has a zero byte.
     if b"\0" not in data[: 4 * _HEADER] and b"solid" in data[:_HEADER].lower():
-        positions = _text(plain_text(data).lower())
+        positions, origin = local(_text(plain_text(data).lower()))
     else:
-        positions = _binary(data)
-    parts = [Primitive(positions, material=GREY)] if len(positions) else []
-    return replace(plain_model({source.path.stem: parts}, source), up="z")
+        positions, origin = local(_binary(data))
+    parts = [Primitive(finite(positions, "vertex"), material=GREY)] if len(positions) else []
+    return replace(plain_model({source.path.stem: parts}, origin, source), up="z")
 
 
 def _binary(data: bytes) -> Singles:
@@ -35,11 +36,10 @@ def _binary(data: bytes) -> Singles:
         raise InputError(
             f"the file is cut short: {count:,} triangles need {size:,} bytes, not {len(data):,}"
         )
-    corners = np.frombuffer(data, _FACET, count, _HEADER)["corners"]
-    return finite(corners, "triangle").reshape(-1, 3)
+    return np.frombuffer(data, _FACET, count, _HEADER)["corners"].reshape(-1, 3)
 
 
-def _text(text: bytes) -> Singles:
+def _text(text: bytes) -> Floats:
     if not re.search(rb"end ?solid", text[text.rfind(b"endfacet") + 1 :]):
         raise InputError('the file is cut short: it does not end with "endsolid"')
     text = re.sub(rb"solid.*", b"", text) if text.count(b"\n") > 1 else text  # Names are free.
@@ -47,4 +47,4 @@ def _text(text: bytes) -> Singles:
     facets = text.count(b"endfacet")
     if len(corners) != 3 * facets:
         raise InputError(f"{facets:,} facets need {3 * facets:,} vertices, not {len(corners):,}")
-    return finite(numbers(b"\n".join(corners)).reshape(-1, 3), "vertex")
+    return numbers(b"\n".join(corners)).reshape(-1, 3)

@@ -42,16 +42,25 @@ def unindexed(primitive: Primitive) -> Primitive:
     return primitive if primitive.indices is None else _select(primitive, primitive.indices, None)
 
 
-def compacted(primitive: Primitive) -> Primitive:
-    """Drop unused vertices, which would count in bounds and be uploaded for each part."""
-    if primitive.indices is None:
-        return primitive
-    if len(primitive.indices) >= len(primitive.positions):
-        used = np.zeros(len(primitive.positions), bool)
-        used[primitive.indices] = True
+def used_vertices(indices: Indices | None, count: int) -> tuple[Indices | None, Indices | None]:
+    """Return which of `count` vertices are used, or None for all, and indices into those.
+
+    Unused ones would count in bounds, and be uploaded again for each part that shares them.
+    """
+    if indices is None:
+        return None, None
+    if len(indices) >= count:
+        used = np.zeros(count, bool)
+        used[indices] = True
         if used.all():
-            return primitive
-    return _select(primitive, *np.unique(primitive.indices, return_inverse=True))
+            return None, indices
+    rows, places = np.unique(indices, return_inverse=True)
+    return rows, places.astype(np.uint32)
+
+
+def compacted(primitive: Primitive) -> Primitive:
+    rows, indices = used_vertices(primitive.indices, len(primitive.positions))
+    return primitive if rows is None else _select(primitive, rows, indices)
 
 
 def repaired(primitive: Primitive) -> Primitive:

@@ -2,6 +2,8 @@
 
 import binascii
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
@@ -11,7 +13,6 @@ from rasterpipe.errors import InputError
 from rasterpipe.scene.models.gltf.schema import Accessor, Document, Sparse, pick
 from rasterpipe.scene.models.model import Indices, Singles
 from rasterpipe.scene.models.source import Source, within
-from rasterpipe.scene.models.surfaces import singles
 
 Array = np.ndarray[tuple[int, ...], np.dtype[Any]]
 
@@ -36,6 +37,29 @@ def embedded(uri: str) -> bytes:
         raise InputError(f"its data URI is damaged: {error}") from None
 
 
+@dataclass(eq=False)
+class _Elements:
+    """An accessor's data. Thousands of primitives may share it, so each form is made once."""
+
+    stored: Array
+    normalized: bool
+
+    @cached_property
+    def floats(self) -> Singles:
+        values: Singles = np.require(self.stored, np.float32, ["C", "A"])
+        if self.normalized and self.stored.dtype.kind != "f":
+            values = np.maximum(values / np.float32(np.iinfo(self.stored.dtype).max), -1)
+        return values
+
+    @cached_property
+    def integers(self) -> Indices:
+        return np.require(self.stored, np.uint32, ["C", "A"])
+
+    @cached_property
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.floats).all())
+
+
 class Buffers:
     """Reads what is asked for, once. Tightly packed floats and 32-bit indices are not copied."""
 
@@ -44,8 +68,7 @@ class Buffers:
         self.source = source
         self._binary = binary
         self._buffers: dict[int, memoryview] = {}
-        self._arrays: dict[int, Array] = {}
-        self._floats: dict[int, Singles] = {}
+        self._elements: dict[int, _Elements] = {}
 
     def view(self, index: int) -> memoryview:
         view = pick(self.document.buffer_views, index, "bufferViews")
@@ -60,46 +83,36 @@ class Buffers:
     def supply(self, index: int, values: Array) -> None:
         """Take an accessor's elements from a decompressor."""
         accessor = pick(self.document.accessors, index, "accessors")
-        if values.size != len(values) * _WIDTHS.get(accessor.type, 0):
+        if values.ndim != 2 or values.shape[1] != _WIDTHS.get(accessor.type):
             raise InputError(f"accessors[{index}] does not have the type of its compressed data")
+        if values.dtype.kind != "f":
+            values = values.astype(_TYPES[accessor.component_type])
         self.source.spend(values.size, NUMBERS)
-        stored = (
-            values if values.dtype.kind == "f" else values.astype(_TYPES[accessor.component_type])
-        )
-        self._arrays[index] = stored
-        self._floats.pop(index, None)
+        self._elements[index] = _Elements(values, accessor.normalized)
 
     def floats(self, index: int, *types: str) -> Singles:
         """Return a row for each element. Normalised integers become fractions."""
-        values = self._elements(index, types)
-        if index not in self._floats:
-            result = singles(values)
-            if self.document.accessors[index].normalized and values.dtype.kind != "f":
-                result = np.maximum(result / np.float32(np.iinfo(values.dtype).max), -1)
-            self._floats[index] = np.require(result, requirements="A")
-        return self._floats[index]
+        return self._find(index, types).floats
 
     def finite(self, index: int, *types: str) -> Singles:
-        values = self.floats(index, *types)
-        if not np.isfinite(values).all():
+        if not self._find(index, types).is_finite:
             raise InputError(f"accessors[{index}] holds a number that is infinite or NaN")
-        return values
+        return self.floats(index, *types)
 
     def integers(self, index: int, *types: str) -> Indices:
-        values = self._elements(index, types)
-        if values.dtype.kind != "u":
+        elements = self._find(index, types)
+        if elements.stored.dtype.kind != "u":
             raise InputError(f"accessors[{index}] must hold unsigned integers")
-        return np.require(values, np.uint32, ["C", "A"])
+        return elements.integers
 
-    def _elements(self, index: int, types: Sequence[str]) -> Array:
+    def _find(self, index: int, types: Sequence[str]) -> _Elements:
         accessor = pick(self.document.accessors, index, "accessors")
         with within(f"accessors[{index}]"):
             if accessor.type not in types:
                 raise InputError(f"its type is {accessor.type[:20]}, not {' or '.join(types)}")
-            if index not in self._arrays:
-                self._arrays[index] = self._read(accessor)
-            self.source.spend(self._arrays[index].size if index not in self._floats else 0, NUMBERS)
-        return self._arrays[index]
+            if index not in self._elements:
+                self._elements[index] = _Elements(self._read(accessor), accessor.normalized)
+        return self._elements[index]
 
     def _read(self, accessor: Accessor) -> Array:
         shape = (accessor.count, _WIDTHS[accessor.type])
@@ -110,6 +123,7 @@ class Buffers:
             raise InputError(f"{accessor.count:,} elements with no data pass {_MOST_IMPLIED:,}")
         else:
             values = np.zeros(shape, _TYPES[accessor.component_type])
+        self.source.spend(values.size, NUMBERS)
         if accessor.sparse is not None:
             with within("sparse"):
                 values = self._patched(values, accessor.sparse, accessor.component_type)

@@ -1,6 +1,7 @@
 """Primitives: their attributes, morph targets and ways of joining vertices."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from itertools import count, takewhile
 from typing import Any
 
@@ -19,28 +20,38 @@ from rasterpipe.scene.models.model import (
     Singles,
     Target,
 )
-from rasterpipe.scene.models.source import within
-from rasterpipe.scene.models.surfaces import compacted, repaired, singles
+from rasterpipe.scene.models.source import each, within
+from rasterpipe.scene.models.surfaces import repaired, singles, used_vertices
 
 _MODES: list[Mode] = ["points", "lines", "lines", "lines", "triangles", "triangles", "triangles"]
 _LINE_LOOP, _LINE_STRIP, _TRIANGLE_STRIP, _TRIANGLE_FAN = 2, 3, 5, 6
 
 
+@dataclass(frozen=True, slots=True)
 class _Attributes:
-    """Accessors by semantic, each checked to have a row for every vertex."""
+    """Accessors by semantic. Each has `count` elements, of which `rows` (or all) are wanted."""
 
-    def __init__(self, accessors: Mapping[str, int], count: int) -> None:
-        self._accessors = accessors
-        self._count = count
+    accessors: Mapping[str, int]
+    buffers: Buffers
+    count: int
+    rows: Indices | None
 
     def read(self, name: str, reader: Callable[..., Any], *types: str) -> Any:
-        if name not in self._accessors:
+        if name not in self.accessors:
             return None
         with within(name):
-            values = reader(self._accessors[name], *types)
-            if len(values) != self._count:
-                raise InputError(f"it has {len(values):,} elements for {self._count:,} vertices")
+            values = reader(self.accessors[name], *types)
+            if len(values) != self.count:
+                raise InputError(f"it has {len(values):,} elements for {self.count:,} vertices")
+            values = values if self.rows is None else values.take(self.rows, axis=0)
+            self.buffers.source.spend(values.size, NUMBERS)
         return values
+
+    def finite(self, name: str, *types: str) -> Any:
+        return self.read(name, self.buffers.finite, *types)
+
+    def floats(self, name: str, *types: str) -> Any:
+        return self.read(name, self.buffers.floats, *types)
 
 
 def read_primitive(
@@ -51,45 +62,52 @@ def read_primitive(
         return None
     faces = decompress(primitive, buffers)
     with within("POSITION"):
-        positions = buffers.finite(primitive.attributes["POSITION"], "VEC3")
+        vertices = len(buffers.finite(primitive.attributes["POSITION"], "VEC3"))
     with within("indices"):
-        indices = _indices(primitive, faces, len(positions), buffers)
-    if not len(positions if indices is None else indices):
+        rows, indices = used_vertices(_indices(primitive, faces, vertices, buffers), vertices)
+    attributes = _Attributes(primitive.attributes, buffers, vertices, rows)
+    positions = attributes.finite("POSITION", "VEC3")
+    if not len(positions):
         return None
 
-    attributes = _Attributes(primitive.attributes, len(positions))
-    uvs = {}
-    for number in sorted({used.uv_set for used in material.maps}):
-        uvs[number] = attributes.read(f"TEXCOORD_{number}", buffers.finite, "VEC2")
-        if uvs[number] is None:
-            buffers.source.warn(f"a mesh lacks the TEXCOORD_{number} that its material uses")
-            buffers.source.spend(2 * len(positions), NUMBERS)
-            uvs[number] = np.zeros((len(positions), 2), np.float32)
-    if 0 not in uvs and "TEXCOORD_0" in primitive.attributes:  # For a material given later.
-        uvs[0] = np.nan_to_num(attributes.read("TEXCOORD_0", buffers.floats, "VEC2"))
-    normals = attributes.read("NORMAL", buffers.floats, "VEC3")
-    colors = attributes.read("COLOR_0", buffers.finite, "VEC3", "VEC4")
+    uvs = _texture_coordinates(attributes, material, len(positions))
+    normals = attributes.floats("NORMAL", "VEC3")
+    colors = attributes.finite("COLOR_0", "VEC3", "VEC4")
     if colors is not None and colors.shape[1] == 3:
         colors = np.pad(colors, ((0, 0), (0, 1)), constant_values=1)
-    joints, weights = _influences(primitive, attributes, buffers)
-    targets = []
-    for number, accessors in enumerate(primitive.targets):
-        with within(f"targets[{number}]"):
-            targets.append(_target(_Attributes(accessors, len(positions)), uvs, buffers))
+    joints, weights = _influences(attributes)
     whole = Primitive(
         positions,
         indices,
         "triangles" if faces is not None else _MODES[primitive.mode],
         material,
         normals,
-        None if normals is None else attributes.read("TANGENT", buffers.floats, "VEC4"),
+        None if normals is None else attributes.floats("TANGENT", "VEC4"),
         colors,
         uvs,
         joints,
         weights,
-        tuple(targets),
+        each(
+            "targets", primitive.targets, lambda t: _target(replace(attributes, accessors=t), uvs)
+        ),
     )
-    return repaired(compacted(whole))
+    return repaired(whole)
+
+
+def _texture_coordinates(
+    attributes: _Attributes, material: Material, vertices: int
+) -> dict[int, Singles]:
+    """Return the sets that the material uses, and the first, for a material that is given later."""
+    needed = {used.uv_set for used in material.maps}
+    sets = {}
+    for number in sorted(needed | {0}):
+        uvs = attributes.floats(f"TEXCOORD_{number}", "VEC2")
+        if uvs is not None:  # Exporters leave NaN at faces that were never unwrapped.
+            sets[number] = uvs if np.isfinite(uvs).all() else np.nan_to_num(uvs, posinf=0, neginf=0)
+        elif number in needed:
+            attributes.buffers.source.warn(f"a mesh lacks the TEXCOORD_{number} that it uses")
+            sets[number] = np.zeros((vertices, 2), np.float32)
+    return sets
 
 
 def _indices(
@@ -98,6 +116,7 @@ def _indices(
     indices = faces
     if indices is None and primitive.indices is not None:
         indices = buffers.integers(primitive.indices, "SCALAR")[:, 0]
+        buffers.source.spend(len(indices), NUMBERS)
     if indices is not None and len(indices) and indices.max() >= vertices:
         raise InputError(f"vertex {indices.max():,} does not exist: there are {vertices:,}")
     if faces is not None:
@@ -128,29 +147,28 @@ def _listed(mode: int, length: int) -> Indices:
     return np.stack(corners, axis=1).astype(np.uint32).ravel()
 
 
-def _influences(
-    primitive: schema.Primitive, attributes: _Attributes, buffers: Buffers
-) -> tuple[Indices | None, Singles | None]:
-    sets = list(takewhile(lambda n: f"JOINTS_{n}" in primitive.attributes, count()))
+def _influences(attributes: _Attributes) -> tuple[Indices | None, Singles | None]:
+    sets = list(takewhile(lambda n: f"JOINTS_{n}" in attributes.accessors, count()))
     if not sets:
         return None, None
     for n in sets:
-        if f"WEIGHTS_{n}" not in primitive.attributes:
+        if f"WEIGHTS_{n}" not in attributes.accessors:
             raise InputError(f"it has JOINTS_{n} but no WEIGHTS_{n}")
-    joints = np.hstack([attributes.read(f"JOINTS_{n}", buffers.integers, "VEC4") for n in sets])
-    weights = np.hstack([attributes.read(f"WEIGHTS_{n}", buffers.finite, "VEC4") for n in sets])
+    integers = attributes.buffers.integers
+    joints = np.hstack([attributes.read(f"JOINTS_{n}", integers, "VEC4") for n in sets])
+    weights = np.hstack([attributes.finite(f"WEIGHTS_{n}", "VEC4") for n in sets])
     weights = np.maximum(weights, 0, dtype=np.float64)
     weights[~weights.any(axis=1), 0] = 1
     totals = weights.cumsum(axis=1)[:, -1:]  # Unlike a sum, this has one order.
     return np.where(weights > 0, joints, np.uint32(0)), singles(weights / totals)
 
 
-def _target(attributes: _Attributes, uvs: Mapping[int, Singles], buffers: Buffers) -> Target:
-    shifts = {n: attributes.read(f"TEXCOORD_{n}", buffers.finite, "VEC2") for n in uvs}
+def _target(attributes: _Attributes, uvs: Mapping[int, Singles]) -> Target:
+    shifts = {number: attributes.finite(f"TEXCOORD_{number}", "VEC2") for number in uvs}
     return Target(
-        attributes.read("POSITION", buffers.finite, "VEC3"),
-        attributes.read("NORMAL", buffers.finite, "VEC3"),
-        attributes.read("TANGENT", buffers.finite, "VEC3"),
-        attributes.read("COLOR_0", buffers.finite, "VEC3", "VEC4"),
+        attributes.finite("POSITION", "VEC3"),
+        attributes.finite("NORMAL", "VEC3"),
+        attributes.finite("TANGENT", "VEC3"),
+        attributes.finite("COLOR_0", "VEC3", "VEC4"),
         {number: shift for number, shift in shifts.items() if shift is not None},
     )
