@@ -173,13 +173,17 @@ def set_up(key: SetupKey, scratch: Pointer) -> Int:
             *parts, placed = (as_rows(words[first : first + 4]) for first in range(0, 20, 4))
             start, bits = work.reserve((lanes + 1) * PRIMITIVE.size), to_bits(alive).view(I32)
             entries = scratch + job.PLACED_LIST + state.placed * PLACED.size
+            position = const(0, U32)
             for lane in range(lanes):  # The next survivor overwrites a lane that is not one.
-                position = count_ones(bits & (1 << lane) - 1).view(U32)
-                ref = start.view(U32) + position * PRIMITIVE.size
+                ref, entry = (
+                    start.view(U32) + position * PRIMITIVE.size,
+                    entries + position * PLACED.size,
+                )
                 for number, part in enumerate(parts):
                     store(work.arena + ref + 16 * number, part[lane])
-                store(entries + position * PLACED.size, placed[lane])
-                store(entries + position * PLACED.size, ref)
+                store(entry, placed[lane])
+                store(entry, ref)
+                position += (bits >> lane & 1).view(U32)
             state.free = start + count_ones(bits) * PRIMITIVE.size
             state.placed += count_ones(bits)
     return job.SUCCESS
