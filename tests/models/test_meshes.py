@@ -188,3 +188,10 @@ def test_map_coordinates_keep_their_detail(read):
     model = read("v 500000 5000000.01 0\nv 500001 5000000.02 0\n", "a.obj")
     low, high = bounds(pose(model))
     assert_allclose([low[1], high[1]], [5000000.01, 5000000.02], rtol=0, atol=1e-6)
+
+
+def test_unknown_statements_are_warnings(read):
+    beside = {"a.mtl": "newmtl m\nillum 2\nKd\u00a01 0 0"}
+    in_obj, in_mtl = read(FACE + "vp 0 0\nF 1 2 3", "a.obj", beside).warnings
+    assert "unknown statement 'F'" in in_obj
+    assert "line 3 of a.mtl" in in_mtl

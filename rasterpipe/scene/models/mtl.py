@@ -116,6 +116,8 @@ def _parse(data: bytes, path: Path, source: Source) -> dict[bytes, _Entry]:
             with within(f"line {number}"):
                 values = _floats([word for word in words[1:] if word != b"-halo"], line)
             entry.values[keyword] = [max(value, 0.0) for value in values]
+        elif not re.fullmatch(rb"[\w.]+", keyword):  # Exporters add many words of their own.
+            source.warn(f"line {number} of {path.name} is ignored: {show(line)}")
     return entries
 
 

@@ -26,6 +26,10 @@ from rasterpipe.scene.models.surfaces import Integers, repaired, smooth_normals,
 
 _MODES: dict[bytes, Mode] = {b"f": "triangles", b"l": "lines", b"p": "points"}
 _KINDS = ("vertex", "texture coordinate", "normal")
+_IGNORED = frozenset(
+    b"vp cstype deg bmat step curv2 parm trim hole scrv sp end con mg bevel c_interp d_interp lod "
+    b"maplib usemap shadow_obj trace_obj ctech stech".split()
+)
 _NO_COLOR = (-1.0, -1.0, -1.0)
 
 
@@ -85,6 +89,8 @@ class _Statements:
             self.libraries.append(line.split(None, 1)[1].strip())
         elif keyword in (b"curv", b"surf"):
             self._source.warn("free-form curves and surfaces are not supported, and are left out")
+        elif keyword not in _IGNORED:
+            self._source.warn(f"the unknown statement {show(keyword)} is ignored")
 
     def _absolute(self, corner: bytes) -> bytes:
         """Negative numbers count back from the latest."""
