@@ -155,3 +155,13 @@ def test_tangents_exist_even_where_the_texture_has_no_extent(file, part):
     whole = complete(part(file))
     assert_allclose(np.linalg.norm(whole.tangents[:, :3], axis=1), 1)
     assert not (whole.tangents[:, :3] * whole.normals).sum(axis=1).any()
+
+
+def test_a_skin_under_a_mirror_keeps_its_front(file, read):
+    attributes = {"JOINTS_0": file.accessor([[0] * 4] * 3, "u1"), "WEIGHTS_0": [[1, 0, 0, 0]] * 3}
+    file.add("nodes", mesh=file.mesh(attributes=attributes), skin=file.add("skins", joints=[1]))
+    file.add("nodes", children=[0], scale=[-2, 1, 1])
+    model = read(file)
+    assert_array_equal(bounds(pose(model)), [[-2, 0, 0], [0, 1, 0]])
+    assert np.linalg.det(matrix(model)) == -1
+    assert complete(deformed(model)).normals[0].tolist() == [0, 0, 1]

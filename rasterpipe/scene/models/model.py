@@ -216,7 +216,7 @@ class Model:
 class Placement:
     """A node's primitives at one time.
 
-    A skinned node's `matrix` is the identity, as its `joints` (n, 4, 4) lead to the world.
+    A skinned node's `joints` (n, 4, 4) apply first, and its `matrix` at most mirrors.
     """
 
     node: int

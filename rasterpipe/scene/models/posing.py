@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rasterpipe.errors import InputError, suggest
-from rasterpipe.scene.maths import Floats, affine, cross, dot, normalize, product
+from rasterpipe.scene.maths import Floats, affine, cross, dot, is_mirrored, normalize, product
 from rasterpipe.scene.models.animation import sample, unit
 from rasterpipe.scene.models.model import (
     Animation,
@@ -186,7 +186,9 @@ def _place(index: int, node: Node, world: Floats) -> Placement:
         return Placement(index, node.primitives, world[index], node.weights)
     bones, binds = world[list(node.skin.joints)], node.skin.inverse_binds
     joints = _total(bones[:, :, k, None] * binds[:, None, k] for k in range(4))
-    return Placement(index, node.primitives, np.identity(4), node.weights, joints)
+    # The node's transform moves nothing, but still says which way round the faces wind.
+    signs = np.array([-1.0 if is_mirrored(world[index, :3, :3]) else 1.0, 1.0, 1.0, 1.0])
+    return Placement(index, node.primitives, np.diag(signs), node.weights, joints * signs[:, None])
 
 
 def _total(terms: Iterable[Any]) -> Any:
