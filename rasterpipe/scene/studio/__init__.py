@@ -1,6 +1,5 @@
 """Models as moderngl calls: materials, lights, surroundings and cameras."""
 
-from rasterpipe.scene.studio.canvas import Canvas
 from rasterpipe.scene.studio.drawing import Studio
 from rasterpipe.scene.studio.framing import Framing, file_view, upright
 from rasterpipe.scene.studio.panoramas import read_environment
@@ -16,7 +15,6 @@ from rasterpipe.scene.studio.settings import (
 
 __all__ = [
     "BACKGROUND",
-    "Canvas",
     "Framing",
     "Light",
     "Look",

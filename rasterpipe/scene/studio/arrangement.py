@@ -9,7 +9,7 @@ from rasterpipe.scene import maths, models
 from rasterpipe.scene.maths import Floats
 from rasterpipe.scene.models.model import Material, Primitive
 from rasterpipe.scene.studio.settings import Moment, Subject
-from rasterpipe.scene.studio.space import Box, placed, world_points
+from rasterpipe.scene.studio.space import Box, drawn_positions, placed, world_points
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Part:
 
     @cached_property
     def box(self) -> Box:
-        return Box.around(world_points(self.primitive.positions, self.matrix))
+        return Box.around(world_points(drawn_positions(self.primitive), self.matrix))
 
     @cached_property
     def mirrored(self) -> bool:

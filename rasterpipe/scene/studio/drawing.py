@@ -17,7 +17,7 @@ from rasterpipe.scene.studio.materials import MAPS
 from rasterpipe.scene.studio.painter import Painter, Pass
 from rasterpipe.scene.studio.settings import Look, Shot, Subject, Surface, View
 from rasterpipe.scene.studio.space import Box, translation
-from rasterpipe.scene.studio.store import PREMULTIPLIED, Releasing, Store, columns, singles
+from rasterpipe.scene.studio.store import PREMULTIPLIED, Store, columns, singles
 
 _ENVIRONMENT_UNIT = len(MAPS)
 _PIXELS_PER_POINT = 240  # A point is this part of the picture's height.
@@ -30,7 +30,7 @@ _SURFACES = {
 }
 
 
-class Studio(Releasing):
+class Studio:
     """Subjects in one context. A frame depends on its `Shot` alone, never on those before it."""
 
     def __init__(self, ctx: moderngl.Context, subjects: Sequence[Subject], look: Look) -> None:
@@ -105,7 +105,8 @@ class Studio(Releasing):
         measure, components, dtype = _SURFACES[kind]
         self._arrange(shot)
         values = np.zeros((size[1], size[0], components), dtype)
-        with Store(ctx) as store:
+        store = Store(ctx)
+        try:
             # Zeros are uploaded, as moderngl cannot clear an integer target.
             color = store.own(ctx.texture(size, components, values, dtype=dtype))
             depth = store.own(ctx.depth_renderbuffer(size))
@@ -117,6 +118,8 @@ class Studio(Releasing):
             self._painter.paint(self._parts, measure, uniforms, moderngl.DEPTH_TEST)
             self._end()
             color.read_into(values)
+        finally:
+            store.release()
         return (values[::-1, :, :3] if kind == "normals" else values[::-1, :, 0]).copy()
 
     def _arrange(self, shot: Shot) -> None:

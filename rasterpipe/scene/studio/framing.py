@@ -1,8 +1,9 @@
 """Cameras: one that is placed so that the subjects fill the picture, and a file's own."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, starmap
 from typing import Self
 
 import numpy as np
@@ -10,9 +11,9 @@ import numpy as np
 from rasterpipe.errors import InputError, suggest
 from rasterpipe.scene import maths, models
 from rasterpipe.scene.maths import Floats
-from rasterpipe.scene.models.model import Model
+from rasterpipe.scene.models.model import Model, Singles
 from rasterpipe.scene.studio.settings import Moment, View
-from rasterpipe.scene.studio.space import Box, placed, world_points
+from rasterpipe.scene.studio.space import Box, drawn_positions, placed, world_points
 
 FOV = 30.0  # Degrees across the picture's shorter side: a portrait lens, which distorts little.
 _FILL = 0.84  # Of the picture's width or height.
@@ -73,26 +74,20 @@ class Framing:
         turntable: bool = False,
     ) -> Self:
         """Frame all that these moments show, from every side if it is for a turntable."""
-        points: list[Floats] = []
+        shapes: dict[Hashable, tuple[Singles, Floats]] = {}  # What stands still is here once.
         for _, moment in moments:
             for placement in moment.pose.placements:
                 matrix = placed(moment, placement.matrix)
-                shapes = [models.deform(each, placement).positions for each in placement.primitives]
-                for positions in {id(each): each for each in shapes}.values():
-                    points += world_points(positions, matrix)
-        return cls.around(points, aspect, orbit, zoom, turntable)
+                for primitive in placement.primitives:
+                    posed = models.deform(primitive, placement)
+                    positions = drawn_positions(posed)
+                    identity = primitive if posed is primitive else id(positions)
+                    shapes[identity, matrix.tobytes()] = positions, matrix
 
-    @classmethod
-    def around(
-        cls,
-        points: Sequence[Floats],
-        aspect: float,
-        orbit: tuple[float, float] | None = None,
-        zoom: float = 1.0,
-        turntable: bool = False,
-    ) -> Self:
-        """Frame arrays that hold rows of x, of y and of z."""
-        box = Box.around(points)
+        def points() -> Iterator[Floats]:
+            return chain.from_iterable(starmap(world_points, shapes.values()))
+
+        box = Box.around(points())
         azimuth, elevation = orbit or _flattering_orbit(box.size, turntable)
         slope = maths.half_height(FOV) / min(aspect, 1.0)
         across, up = _FILL * slope * aspect, _FILL * slope
@@ -100,7 +95,7 @@ class Framing:
         sides = np.array([[1, 0, across], [-1, 0, across], [0, 1, up], [0, -1, up]])
         outward = maths.product(sides, _axes(azimuth, elevation))
         reach = _swept_reach if turntable else _reach
-        reaches = [reach(outward, each - box.centre[:, None]) for each in points]
+        reaches = [reach(outward, each - box.centre[:, None]) for each in points()]
         right, left, top, bottom = np.max(reaches or np.zeros((1, 4)), axis=0)
         distance = max((right + left) / (2 * across), (top + bottom) / (2 * up))
         offset = np.array([(right - left) / 2, (top - bottom) / 2, distance or box.radius])

@@ -23,7 +23,7 @@ FIRST_SHADOW_UNIT = 6
 
 _MAP_SIDE, _FACE_SIDE = 2048, 1024
 _FACE_SLOPE = 1.01  # Faces overlap, so that filtering stays within one.
-_WIDEST_SPOT = 60.0  # A wider one is given a cube.
+_WIDEST_ANGLE = 60.0  # Degrees from its axis that a single view may cover.
 
 
 def _cosine(degrees: float) -> float:
@@ -93,21 +93,10 @@ class Lighting:
         self, number: int, light: Light, parts: Sequence[Part], box: Box
     ) -> tuple[Any, Floats, list[float]]:
         """Draw a shadow map, and return it with its matrix and its shape."""
-        cube = light.kind == "point" or (light.kind == "spot" and light.outer_angle > _WIDEST_SPOT)
+        position = light.position - self._painter.origin
+        views, projection, slope = _light_views(light, position, 1.02 * box.radius)
+        cube = len(views) > 1
         side = _FACE_SIDE if cube else _MAP_SIDE
-        position, radius = light.position - self._painter.origin, 1.02 * box.radius
-        distance = math.sqrt(maths.dot(position, position))
-        direction = light.direction if any(light.direction) else (0, 0, -1)
-        aim = maths.look_at((0, 0, 0), direction, (0, 1, 0))
-        if light.kind == "directional":
-            slope, views = radius, [aim]
-            projection = maths.orthographic(2 * radius, 1, -radius, radius)
-        else:
-            slope = _FACE_SLOPE if cube else maths.half_height(2 * light.outer_angle + 1)
-            near = max(distance - radius, radius / 200)
-            projection = perspective(slope, 1, near, distance + radius)
-            aims = _cube_faces() if cube else [aim]
-            views = [maths.product(each, translation(-position)) for each in aims]
         framebuffer = self._target(number, cube)
         framebuffer.use()
         framebuffer.clear()
@@ -129,6 +118,31 @@ class Lighting:
             texture.repeat_x = texture.repeat_y = False
             self._targets[number, cube] = own(ctx.framebuffer(depth_attachment=texture))
         return self._targets[number, cube]
+
+
+def _light_views(
+    light: Light, position: Floats, radius: float
+) -> tuple[list[Floats], Floats, float]:
+    """Return one view or six of a ball at the origin, their projection, and half their height."""
+    direction = light.direction if any(light.direction) else (0, 0, -1)
+    if light.kind == "directional":
+        return [_aim(direction)], maths.orthographic(2 * radius, 1, -radius, radius), radius
+    distance = math.sqrt(maths.dot(position, position))
+    choices = []  # A single view, if it is narrow enough, is sharper than a cube.
+    if light.kind == "spot" and light.outer_angle <= _WIDEST_ANGLE:
+        choices.append((maths.half_height(2 * light.outer_angle + 1), [_aim(direction)]))
+    if radius < distance * _cosine(90 - _WIDEST_ANGLE):
+        tangent = math.sqrt(distance * distance - radius * radius)
+        choices.append((radius / tangent, [_aim(-position)]))
+    slope, aims = min(choices or [(_FACE_SLOPE, _cube_faces())], key=lambda choice: choice[0])
+    # At a cube's corners, depth is only 1 / sqrt(3) of distance.
+    near = max((distance - radius) / 2, radius / 200)
+    views = [maths.product(aim, translation(-position)) for aim in aims]
+    return views, perspective(slope, 1, near, distance + radius), slope
+
+
+def _aim(direction: Any) -> Floats:
+    return maths.look_at((0, 0, 0), direction, (0, 1, 0))
 
 
 def _cube_faces() -> list[Floats]:

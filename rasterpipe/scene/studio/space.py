@@ -8,10 +8,10 @@ import numpy as np
 
 from rasterpipe.scene import maths
 from rasterpipe.scene.maths import Floats
-from rasterpipe.scene.models.model import Singles
+from rasterpipe.scene.models.model import Primitive, Singles
 from rasterpipe.scene.studio.settings import Moment
 
-_CHUNK = 1 << 14  # Vertices that stay in the processor's cache.
+_CHUNK = 4096  # Vertices that stay in the processor's cache.
 
 
 def placed(moment: Moment, matrix: Floats) -> Floats:
@@ -21,6 +21,12 @@ def placed(moment: Moment, matrix: Floats) -> Floats:
 
 def translation(offset: Any) -> Floats:
     return maths.affine(np.identity(3), offset)
+
+
+def drawn_positions(primitive: Primitive) -> Singles:
+    """Leave out the rest of a large array of which this primitive draws only a little."""
+    positions, indices = primitive.positions, primitive.indices
+    return positions if indices is None or len(indices) >= len(positions) else positions[indices]
 
 
 def world_points(positions: Singles, matrix: Floats) -> Iterator[Floats]:

@@ -1,10 +1,9 @@
 """The objects that a studio makes in a context, each made once and released together."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 import moderngl
 import numpy as np
@@ -53,20 +52,7 @@ class Program:
                     uniform.value = value
 
 
-class Releasing(ABC):
-    """Something that a `with` block releases."""
-
-    @abstractmethod
-    def release(self) -> None: ...
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.release()
-
-
-class Store(Releasing):
+class Store:
     """Owns moderngl objects."""
 
     def __init__(self, ctx: moderngl.Context) -> None:
