@@ -12,6 +12,8 @@ from rasterpipe.scene.models.model import Indices, Primitive, Singles, Target
 Integers = np.ndarray[tuple[int, ...], np.dtype[np.integer[Any]]]
 _Vertices = TypeVar("_Vertices", Primitive, Target)
 
+_BATCH = 4096  # Triangles whose working arrays stay in the cache.
+
 
 def singles(values: Any) -> Singles:
     return np.ascontiguousarray(values, np.float32)
@@ -90,34 +92,39 @@ def smooth_normals(corners: Singles, groups: Integers, count: int) -> Singles:
 
 
 def _with_tangents(primitive: Primitive, uv_set: int) -> Primitive:
-    """Average the direction of u round each vertex, as MikkTSpace does.
+    """Average the direction of u round each vertex, weighted by angle as in MikkTSpace.
 
     Faces whose texture is mirrored are kept apart from the others, which splits their seam.
     """
     assert primitive.normals is not None
     corners = order(primitive).reshape(-1, 3)
-    triangles = primitive.positions[corners].astype(np.float64)
-    uvs = primitive.uvs[uv_set][corners].astype(np.float64)
-    edge1, edge2 = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
-    (du1, dv1), (du2, dv2) = ((uvs[:, n] - uvs[:, 0]).T[..., None] for n in (1, 2))
-    winding = np.sign(du1 * dv2 - du2 * dv1)
-    along_u = ((edge1 * dv2 - edge2 * dv1) * winding)[:, None]
-    upward = ((edge1 * du2 - edge2 * du1) * winding)[:, None]  # v runs down the picture.
+    arrays = (primitive.positions, primitive.normals, primitive.uvs[uv_set])
+    keys, shares = np.empty(corners.shape, np.int64), np.empty((3, *corners.shape), np.float32)
+    for start in range(0, len(corners), _BATCH):
+        batch = slice(start, start + _BATCH)
+        # Fortran order keeps each coordinate together, where NumPy is several times quicker.
+        triangles, normals, uvs = (
+            np.asfortranarray(a.take(corners[batch], 0), float) for a in arrays
+        )
+        edge1, edge2 = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
+        (du1, dv1), (du2, dv2) = ((uvs[:, n] - uvs[:, 0]).T[..., None] for n in (1, 2))
+        winding = np.sign(du1 * dv2 - du2 * dv1)
+        along_u = normalize((edge1 * dv2 - edge2 * dv1) * winding)
+        upward = (edge1 * du2 - edge2 * du1) * winding  # v runs down the picture.
+        mirrored = dot(normals, cross(along_u, upward)[:, None]) < 0
+        keys[batch] = 2 * corners[batch].astype(np.int64) + mirrored
+        shares[:, batch] = along_u.T[..., None] * _openings(triangles)
 
-    normals = normalize(primitive.normals[corners].astype(np.float64))
-    tangents = normalize(along_u - normals * dot(normals, along_u)[..., None])
-    mirrored = dot(cross(normals, tangents), upward) < 0
-    keys, indices = np.unique(
-        (2 * corners.astype(np.int64) + mirrored).ravel(), return_inverse=True
-    )
-    shares = tangents * _openings(triangles)[..., None]
-    totals = _totals(shares.reshape(-1, 3), indices, len(keys))
-
-    normals = primitive.normals[keys // 2].astype(np.float64)
-    across = cross(np.identity(3)[np.abs(normals).argmin(axis=1)], normals)
-    totals = np.where(dot(totals, totals)[:, None] > 1e-20, totals, across)
-    signed = np.column_stack([_unit(totals), 1 - 2 * (keys % 2)])
-    return replace(_select(primitive, keys // 2, indices), tangents=singles(signed))
+    taken = np.bincount(keys.ravel()) > 0
+    vertices, mirrored = np.divmod(np.flatnonzero(taken), 2)
+    indices = (np.cumsum(taken) - 1).take(keys.ravel())
+    totals = _totals(shares.reshape(3, -1).T, indices, len(vertices))
+    split = _select(primitive, vertices, indices)
+    normals = normalize(np.asfortranarray(split.normals, float))
+    tangents = totals - normals * dot(normals, totals)[:, None]
+    lost = ~(dot(tangents, tangents) > 1e-12)
+    tangents[lost] = cross(np.identity(3)[np.abs(normals[lost]).argmin(axis=1)], normals[lost])
+    return replace(split, tangents=singles(np.column_stack([_unit(tangents), 1 - 2 * mirrored])))
 
 
 def _openings(triangles: Floats) -> Floats:
@@ -128,9 +135,9 @@ def _openings(triangles: Floats) -> Floats:
     return np.sqrt(squared) * (1 + squared * (squared * 0.0437 - 0.032))
 
 
-def _totals(values: Floats, groups: Integers, count: int) -> Floats:
+def _totals(values: Floats | Singles, groups: Integers, count: int) -> Floats:
     """Add up rows by group. `bincount` adds in order, so the bits are the same everywhere."""
-    return np.column_stack([np.bincount(groups, column, count) for column in values.T])
+    return np.array([np.bincount(groups, column, count) for column in values.T], float).T
 
 
 def _unit(vectors: Floats) -> Floats:
