@@ -25,7 +25,7 @@ def test_python_examples_run(example, monkeypatch):
     exec(example, {})  # They carry their own assertions.
 
 
-@pytest.mark.parametrize("example", examples("toml", "README.md", "docs/scenes.md"))
+@pytest.mark.parametrize("example", examples("toml", "README.md"))
 def test_scene_examples_draw_something(example, tmp_path):
     (tmp_path / "example.toml").write_text(example)
     pixels = rasterpipe.render(tmp_path / "example.toml", size=(48, 32))

@@ -18,7 +18,8 @@ from rasterpipe.scene.models.model import (
     Sampler,
     Stage,
 )
-from rasterpipe.scene.models.plain import linear_colors, singles, top_down
+from rasterpipe.scene.models.plain import linear_colors, top_down
+from rasterpipe.scene.models.surfaces import singles
 from rasterpipe.scene.textures import Texture
 
 _PLAIN = Material(metallic=0.0, roughness=0.5, double_sided=True)

@@ -92,7 +92,8 @@ class Libraries:
             _shader_from_name,
         )
         # Files that nothing uses are the user's all the same, and no output may replace them.
-        names = [table.file for table in (*file.textures.values(), *file.meshes.values())]
+        names = [table.file for table in file.textures.values()]
+        names += [table.file for table in file.meshes.values()]
         for table in file.shaders.values():
             names += [table.vertex, table.fragment]
         finder.files.update(root.locate(name) for name in names if name)

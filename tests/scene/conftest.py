@@ -3,10 +3,14 @@ import pytest
 import rasterpipe
 
 
-@pytest.fixture
-def render(tmp_path, monkeypatch):
-    """Render TOML text as `scene.toml`, in a temporary working folder."""
+@pytest.fixture(autouse=True)
+def working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def render(tmp_path):
+    """Render TOML text as `scene.toml`."""
 
     def render(text, size=(16, 16)):
         (tmp_path / "scene.toml").write_text(text, encoding="utf-8")

@@ -43,7 +43,8 @@ def test_the_schema_lists_what_is_built_in():
 
 def test_the_manual_names_every_key():
     manual = (ROOT / "docs" / "scenes.md").read_text()
-    keys = {key for table in schema.Table.__subclasses__() for key in table.__struct_fields__}
+    tables = [each for each in vars(schema).values() if isinstance(each, type(schema.Table))]
+    keys = {key for table in tables for key in table.__struct_encode_fields__}
     assert not {key for key in (*keys, *SHAPES, *PATTERNS) if f"`{key}`" not in manual}
 
 

@@ -6,13 +6,7 @@ from PIL import Image
 
 import rasterpipe
 from rasterpipe import scene
-
-RED, GREEN, BLUE = (255, 0, 0, 255), (0, 255, 0, 255), (0, 0, 255, 255)
-BLACK, WHITE = (0, 0, 0, 255), (255, 255, 255, 255)
-
-# The picture spans -1 to 1 each way.
-FLAT = 'camera = { projection = "orthographic", position = [0, 0, 5], height = 2 }\n'
-ON_BLACK = FLAT + 'background = "#000"\n'
+from tests.scene.helpers import BLACK, BLUE, FLAT, GREEN, ON_BLACK, RED, WHITE, only_color, quarters
 
 
 def flat(keys="", mesh='"quad"'):
@@ -22,16 +16,6 @@ def flat(keys="", mesh='"quad"'):
 def screen(declarations, value, keys=""):
     source = f"{declarations} out vec4 color; void main() {{ color = {value}; }}"
     return f'[[objects]]\nmesh = "screen"\nshader.fragment_source = "{source}"\n{keys}\n'
-
-
-def quarters(pixels):
-    """Return a pixel from the top left, the top right, the bottom left and the bottom right."""
-    return [tuple(pixels[y, x]) for y in (3, 12) for x in (3, 12)]
-
-
-def only_color(pixels):
-    (color,) = np.unique(pixels.reshape(-1, 4), axis=0)
-    return tuple(color)
 
 
 def test_the_result_is_rgba_with_the_top_row_first(render):

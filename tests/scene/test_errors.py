@@ -21,7 +21,7 @@ def shaded(declarations, value, keys=""):
 
 # fmt: off
 MISTAKES = [
-    ("", "there is nothing to draw; add an [[objects]] table with a mesh"),
+    ("", 'there is nothing to draw; add [[objects]], [[models]] or a "shader"'),
     ("backgrond = 1", 'backgrond: unknown key; did you mean "background"?'),
     ("Size = [1, 1]", 'Size: unknown key; did you mean "size"?'),
     (CUBE + 'colour = "#fff"', 'objects[0].colour: unknown key; did you mean "color"?'),
@@ -58,8 +58,8 @@ MISTAKES = [
     (CUBE + 'texture = "scene.toml"', "objects[0].texture: scene.toml: this is not a picture "
      "(PNG, JPEG, WEBP, GIF, BMP, TIFF, TGA)"),
     (CUBE + 'texture = { pattern = "dots", seed = 1 }',
-     "objects[0].texture.seed: this applies only to bricks and noise"),
-    (mesh(""), 'objects[0].mesh: a mesh needs either "shape" or "positions"'),
+     "objects[0].texture.seed: this applies only to bricks, noise, random"),
+    (mesh(""), 'objects[0].mesh: a mesh needs "shape", "file" or "positions"'),
     (mesh('shape = "cube", thickness = 1'),
      "objects[0].mesh.thickness: this does not apply to a cube"),
     (mesh('shape = "cube", segments = [2, 3]'),
@@ -128,9 +128,9 @@ def test_a_syntax_error_gives_its_line(error):
 
 
 def test_a_missing_file_suggests_its_neighbour(error):
-    Path("Glow.frag").touch()
+    Path("glows.frag").touch()
     assert error(CUBE + 'shader = "glow.frag"') == (
-        'scene.toml: objects[0].shader: glow.frag: no such file; did you mean "Glow.frag"?'
+        'scene.toml: objects[0].shader: glow.frag: no such file; did you mean "glows.frag"?'
     )
 
 
