@@ -1,19 +1,24 @@
 """`--scheduler`: workers on a Dask cluster."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from itertools import count
+from typing import TypeVar
 
 import dask
-from distributed import Client, KilledWorker
+from distributed import Client, Future, KilledWorker
 
 from rasterpipe import scene
 from rasterpipe.batch import remote
 from rasterpipe.batch.painter import Awaited, Encoded, Submit, Wanted, Workers
 from rasterpipe.contexts import NoDriver
 from rasterpipe.errors import InputError
+
+T = TypeVar("T")
 
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 2
@@ -25,32 +30,48 @@ class _Cluster:
 
     def __init__(self, client: Client, driver: str, warn: Callable[[str], None]) -> None:
         self._client, self._driver, self._warn = client, driver, warn
-        self._workers, self._counted = -1, -float("inf")
+        self._running: dict[str, list[Future[Encoded]]] = {}
+        self._counted: float | None = None
         self._order = count()
 
     def capacity(self) -> int:
         """Workers come and go."""
-        if time.monotonic() - self._counted > _RECOUNT_SECONDS:
+        if self._counted is None or time.monotonic() - self._counted > _RECOUNT_SECONDS:
             self._check_connection()
-            before, self._workers = self._workers, len(self._client.nthreads())
-            self._counted = time.monotonic()
-            if before and not self._workers:
+            addresses = self._client.nthreads()
+            if not addresses and (self._running or self._counted is None):
                 self._warn("the scheduler has no workers; waiting for one")
-        return max(self._workers, 1)
+            self._running = {address: self._running.get(address, []) for address in addresses}
+            self._counted = time.monotonic()
+        return max(len(self._running), 1)
+
+    def _idlest(self) -> str | None:
+        """Left to itself, Dask would give all of a scene's frames to the worker that has it."""
+        for futures in self._running.values():
+            futures[:] = [future for future in futures if not future.done()]
+        return min(self._running, key=lambda address: len(self._running[address]), default=None)
+
+    def _submit(
+        self, worker: str | None, key: str, function: Callable[..., T], *arguments: object
+    ) -> Future[T]:
+        self._check_connection()
+        wish = {"workers": [worker], "allow_other_workers": True} if worker else {}
+        number = next(self._order)
+        future: Future[T] = self._client.submit(
+            function, *arguments, key=f"{key}-{number}", priority=-number, **wish
+        )
+        return future
 
     def accept(self, loaded: scene.Scene) -> Submit:
-        self._check_connection()
         label = remote.Label(self._driver)
         # Scattered data would be lost with its worker. A task's result can be made again.
-        packed = self._client.submit(bytes, remote.pack(loaded), key=f"scene-{label.token}")
+        packed = self._submit(self._idlest(), f"scene-{label.token}", bytes, remote.pack(loaded))
 
         def submit(frames: Sequence[Wanted]) -> Awaited:
-            self._check_connection()
-            number = next(self._order)
-            key = f"frames-{label.token}-{number}"
-            future = self._client.submit(
-                remote.render_frames, label, packed, frames, key=key, priority=-number
-            )
+            worker, key = self._idlest(), f"frames-{label.token}"
+            future = self._submit(worker, key, remote.render_frames, label, packed, frames)
+            if worker is not None:
+                self._running[worker].append(future)
 
             def result() -> Encoded:
                 try:

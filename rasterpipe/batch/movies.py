@@ -90,8 +90,8 @@ def _mp4(file: BinaryIO, size: tuple[int, int], fps: float, quality: int) -> Ite
         with av.open(file, "w", format="mp4") as container:
             settings = {"crf": str(round(51 - 0.37 * quality)), "preset": "veryfast"}
             stream = container.add_stream("libx264", rate=rate, options=settings)
-            stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
             codec = stream.codec_context
+            codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
             codec.colorspace, codec.color_primaries = _BT709, _BT709
             codec.color_trc, codec.color_range = _SRGB_CURVE, _LIMITED_RANGE
             codec.thread_type = "FRAME"  # The encoder then works while the next frames are drawn.

@@ -22,7 +22,7 @@ def _version() -> str:
     return version("rasterpipe")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Label:
     """Names a packed scene, so that a worker unpacks and uploads it only once."""
 

@@ -38,7 +38,7 @@ def contents(folder="."):
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"

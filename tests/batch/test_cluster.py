@@ -16,7 +16,7 @@ from rasterpipe.batch import remote
 from rasterpipe.contexts import NoDriver
 from tests.batch.inputs import COMMAND, contents, started, wait_for
 
-FRAMES = 60
+FRAMES = 100
 
 
 def dask(*words):
@@ -50,15 +50,16 @@ def test_a_batch_survives_the_loss_of_a_worker(render):
         workers = client.scheduler_info()["workers"]
         (its_address,) = (key for key, worker in workers.items() if worker["name"] == "doomed")
 
-        def holds_frames():
-            return any(key.startswith("frames") for key in client.processing()[its_address])
+        def has_work():
+            assert batch.poll() is None
+            return client.processing()[its_address]
 
         command = [*COMMAND, *line.split(), "there", "--scheduler", address]
         batch = stack.enter_context(started(command))
-        wait_for(holds_frames)
+        wait_for(Path("there/clock-0010.png").exists)
         doomed.send_signal(signal.SIGSTOP)  # Whatever it is given from now on, it never finishes.
-        wait_for(holds_frames)
-        assert batch.poll() is None
+        wait_for(has_work)
+        assert len(os.listdir("there")) < 2 * FRAMES
         doomed.kill()
         assert batch.wait(120) == 0
         assert len(client.nthreads()) == 1

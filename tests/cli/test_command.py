@@ -55,7 +55,7 @@ def test_render_writes_what_python_returns(run):
     ("line", "message"),
     [
         ("render rong.toml", 'error: rong.toml: no such file; did you mean "ring.toml"?'),
-        ("render a.png", "error: a.png: this is not UTF-8 text"),
+        ("render a.png", "error: a.png: this is not a scene, a model or a shader"),
         ("render ring.toml --size 100", "expected WIDTHxHEIGHT"),
         ("render ring.toml --size 0x0", "is empty"),
         ("render ring.toml --size 99999x9", "too large"),
