@@ -19,14 +19,19 @@ float distance_to_stroke(vec2 p, vec2 a, vec2 b) {
     return distance(p, mix(a, b, along));
 }
 
+vec2 drift(vec2 p) {
+    return u_delta * (0.42 * p + 0.3 * vec2(p.y, -p.x));
+}
+
 void main() {
     vec2 p = (gl_FragCoord.xy - 0.5 * u_resolution) / u_resolution.y;
-    vec2 from = p - u_delta * (0.42 * p + 0.3 * vec2(p.y, -p.x));
+    vec2 from = p - drift(p);
     vec3 old = texture(u_trails, 0.5 + from * u_resolution.y / u_resolution).rgb;
     vec3 sum = old * exp(-1.1 * u_delta);
     for (int n = 0; n < 5; n++) {
         float number = float(n);
         vec2 tail = comet(number, u_time - u_delta);
+        tail += drift(tail);
         float gap = distance_to_stroke(p, tail, comet(number, u_time));
         // The last frame's stroke has already lit the place where this one begins.
         float core = exp(-3e4 * gap * gap) - exp(-3e4 * dot(p - tail, p - tail));

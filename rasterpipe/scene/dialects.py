@@ -23,6 +23,8 @@ SHADERTOY = {
     "iChannelResolution": "vec3",
 } | dict.fromkeys(CHANNELS, "sampler2D")
 
+# WebGL has these, and GLSL 3.30 does not.
+_PACKING = {f"{way}{kind}2x16" for way in ("pack", "unpack") for kind in ("Half", "Snorm", "Unorm")}
 _ARRAYS = ("iChannelTime", "iChannelResolution")
 
 
@@ -69,6 +71,10 @@ def with_main(source: Source) -> Source:
         return source
     old = source.version in ("100", "110", "120")
     head = ["precision highp float;", "precision highp int;"] if is_embedded(source) else []
+    if source.version == DEFAULT_VERSION and source.words & _PACKING:
+        head.append("#extension GL_ARB_shading_language_packing : enable")
+    if "HW_PERFORMANCE" in source.words and not re.search(r"define\s+HW_PERFORMANCE", source.code):
+        head.append("#define HW_PERFORMANCE 1")
     has_main = re.search(r"\bvoid\s+main\s*\(", source.code)
     for name, kind in SHADERTOY.items():
         own = re.search(rf"\b(?:{kind}|define)\s+{name}\b", source.code) if has_main else None

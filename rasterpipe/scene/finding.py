@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rasterpipe.errors import InputError
 from rasterpipe.scene.keys import Key
 
 if TYPE_CHECKING:
@@ -39,6 +40,23 @@ class Finder:
                 path = References(key.file, [Path("/")]).find(name)
             self.files.add(path)
         return path
+
+    def find_near(self, name: str, shader: Path, folders: Sequence[Path]) -> Path:
+        """Return the file that a shader names, from the first of `folders` that has it."""
+        from rasterpipe.scene.models.references import References
+
+        references = References(shader, [*folders[1:], *self.roots])
+        errors = []
+        for folder in folders:
+            try:
+                path = references.find(name, folder)
+            except InputError as error:
+                errors.append(error)
+                self.files.add(folder / name)  # It would be read if it appeared.
+            else:
+                self.files.add(path)
+                return path
+        raise errors[0]
 
     def model(self, name: str, key: Key) -> Model:
         """Read a model, once however often it is named."""

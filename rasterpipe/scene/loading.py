@@ -84,7 +84,7 @@ def load(path: str | PathLike[str], options: Options | None = None) -> Scene:
 
 
 def _load(root: Key, options: Options, finder: Finder) -> Scene:
-    file = reading.read(root, options)
+    file = reading.read(root, options, finder)
     size = file.size or DEFAULT_SIZE
     with (root / "size").blamed():
         check_size(*size)

@@ -9,6 +9,7 @@ from typing import Any
 from rasterpipe.errors import InputError
 from rasterpipe.files import read_text
 from rasterpipe.scene.checking import convert, show
+from rasterpipe.scene.finding import Finder
 from rasterpipe.scene.keys import Key
 from rasterpipe.scene.options import (
     MODEL_SUFFIXES,
@@ -19,6 +20,7 @@ from rasterpipe.scene.options import (
 )
 from rasterpipe.scene.overrides import override
 from rasterpipe.scene.schema import VERSION, SceneFile
+from rasterpipe.scene.toys import scene_of_shader
 
 MOST_MEGABYTES = 16
 
@@ -27,8 +29,8 @@ def root_of(path: Path) -> Key:
     return Key(path, bare=path.suffix.lower() in MODEL_SUFFIXES + SHADER_SUFFIXES)
 
 
-def read(root: Key, options: Options) -> SceneFile:
-    data = _data(root)
+def read(root: Key, options: Options, finder: Finder) -> SceneFile:
+    data = _data(root, finder)
     version = data.get("version")
     if isinstance(version, int) and version > VERSION:  # Before any key of that version offends.
         message = f"this release reads scene formats up to {VERSION}, not {version}"
@@ -38,12 +40,12 @@ def read(root: Key, options: Options) -> SceneFile:
     return file
 
 
-def _data(root: Key) -> dict[str, Any]:
+def _data(root: Key, finder: Finder) -> dict[str, Any]:
     suffix = root.file.suffix.lower()
     if suffix in MODEL_SUFFIXES:
         return {"models": [{"file": root.file.name}]}
     if suffix in SHADER_SUFFIXES:
-        return {"shader": {"fragment": root.file.name}, "background": "#000000"}
+        return scene_of_shader(root.file, finder)
     try:
         return _parse(root, "JSON" if suffix == ".json" else "TOML")
     except InputError:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import moderngl
 
+from rasterpipe.errors import ShaderError
 from rasterpipe.scene import dialects, schema
 from rasterpipe.scene.finding import Finder
 from rasterpipe.scene.keys import Key
@@ -61,6 +62,8 @@ class Shader:
         log = (message[banner.end() :] if banner else message).rstrip()
         if banner and (failed := stages.get(banner[1])):
             raise failed.explain(log)
+        if "main" not in self.fragment.words:
+            raise ShaderError(f"{self.fragment.name}: error: there is no main() or mainImage()")
         raise self.key.error(f"{self.vertex.name} and {self.fragment.name} do not link:\n{log}")
 
 

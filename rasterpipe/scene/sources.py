@@ -16,6 +16,8 @@ MOST_MEGABYTES = 1
 MOST_INCLUDE_DEPTH = 64
 MOST_INCLUDES = 4096
 
+CHANNEL = re.compile(r'[ \t]*#[ \t]*(iChannel[0-3])[ \t]+"([^"]+)"')  # See `toys`.
+
 _COMMENT = re.compile(r"//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _DIRECTIVE = re.compile(r"[ \t]*(#[ \t]*(?:pragma[ \t]+(?=once\b|include\b))?(\w+))")
 _INCLUDED_NAME = re.compile(r'[ \t]*(?:"([^"]+)"|<([^>]+)>)')
@@ -36,6 +38,10 @@ class Line(NamedTuple):
 def without_comments(text: str) -> str:
     """Blank out comments, and keep every other character in its place."""
     return _COMMENT.sub(lambda comment: re.sub(r"[^\n]", " ", comment[0]), text)
+
+
+def _is_guarded(text: str) -> bool:
+    return _GUARD.match(without_comments(text)) is not None
 
 
 def directive(code: str) -> str:
@@ -125,19 +131,20 @@ class Includer:
     def __init__(self, origin: Path, folders: Sequence[Path], finder: Finder) -> None:
         self._origin, self._folders, self._finder = origin, folders, finder
         self._lines: list[Line] = []
-        self._open: dict[Path, tuple[Path, str]] = {}  # By real path: as named, and the text.
+        self._open: dict[Path, tuple[Path, bool]] = {}  # By real path: as named; is it guarded?
         self._branches: list[set[Path]] = [set()]  # What each open branch has included.
         self._guards: dict[Path, str] = {}
         self._size = self._count = 0
 
     def expand(self, text: str, name: str) -> Source:
         """`text` is that of the origin, or is inline in it."""
-        self._open[Path(os.path.realpath(self._origin))] = self._origin, text
+        self._open[Path(os.path.realpath(self._origin))] = self._origin, _is_guarded(text)
         self._add(text, name, self._origin.parent)
         return Source(name, tuple(self._lines))
 
     def _add(self, text: str, name: str, folder: Path) -> None:
         self._size += len(text)
+        dropped = ("once", "line", "version") if len(self._open) > 1 else ("once", "line")
         both = zip(text.split("\n"), without_comments(text).split("\n"), strict=True)
         for number, (written, code) in enumerate(both, 1):
             line = Line(written, name, number)
@@ -150,13 +157,11 @@ class Includer:
             elif found and word == "include":
                 self._lines.append(line._replace(text=written[: found.start(1)]))
                 line = line._replace(text=written[self._include(line, found.end(), folder) :])
-            elif found and (word in ("once", "line") or (word == "version" and self._open_many)):
+            elif found and (channel := CHANNEL.match(written)):
+                line = line._replace(text=written[channel.end() :])
+            elif found and (word in dropped):
                 line = line._replace(text=written[: found.start(1)] + written[len(code.rstrip()) :])
             self._lines.append(line)
-
-    @property
-    def _open_many(self) -> bool:
-        return len(self._open) > 1
 
     def _include(self, line: Line, start: int, folder: Path) -> int:
         """Act on the directive whose operand begins at `start`, and return where it ends."""
@@ -168,8 +173,9 @@ class Includer:
         if self._count > MOST_INCLUDES or len(self._open) > MOST_INCLUDE_DEPTH:
             limits = f"{MOST_INCLUDES} in all, and {MOST_INCLUDE_DEPTH} deep"
             raise ShaderError(f"{place} too many includes: the limit is {limits}")
+        name = operand[1] or operand[2]
         try:
-            path = self._find(operand[1] or operand[2], folder)
+            path = self._finder.find_near(name, self._origin, [folder, *self._folders])
             real = Path(os.path.realpath(path))
             if self._is_repeated(real, path):
                 return operand.end()
@@ -184,7 +190,7 @@ class Includer:
             raise ShaderError(f"{place} the shader and its includes exceed the limit of {limit}")
         guard = self._guards.setdefault(real, f"RASTERPIPE_INCLUDED_{len(self._guards)}")
         self._branches[-1].add(real)
-        self._open[real] = path, text
+        self._open[real] = path, _is_guarded(text)
         self._lines += [line._replace(text=f"#{word} {guard}") for word in ("ifndef", "define")]
         self._add(text, str(path), path.parent)
         self._lines += [line._replace(text=end) for end in ("", "#endif")]
@@ -194,23 +200,7 @@ class Includer:
     def _is_repeated(self, real: Path, path: Path) -> bool:
         if real not in self._open:
             return any(real in branch for branch in self._branches)
-        if _GUARD.match(without_comments(self._open[real][1])):
+        if self._open[real][1]:
             return True
         chain = [str(named) for named, _ in self._open.values()][list(self._open).index(real) :]
         raise InputError(f"the includes form a cycle: {' -> '.join([*chain, str(path)])}")
-
-    def _find(self, name: str, folder: Path) -> Path:
-        from rasterpipe.scene.models.references import References
-
-        references = References(self._origin, [*self._folders, *self._finder.roots])
-        errors = []
-        for each in (folder, *self._folders):
-            try:
-                path = references.find(name, each)
-            except InputError as error:
-                errors.append(error)
-                self._finder.files.add(each / name)  # It would be read if it appeared.
-            else:
-                self._finder.files.add(path)
-                return path
-        raise errors[0]

@@ -56,7 +56,7 @@ def test_a_pass_has_its_own_size_format_and_camera(render):
     assert only_color(render(top + named("a", sizes + "scale = 0.5"))) == (8, 8, 0, 255)
     assert only_color(render(top + named("a", sizes + "size = [3, 7]"))) == (3, 7, 0, 255)
     assert only_color(render(top + named("a", sizes + 'format = "rgba8"'))) == (1, 1, 0, 255)
-    eye = 'shader.fragment_source = "uniform vec3 u_camera; void main() { gl_FragColor.rgb = u_camera; }"'
+    eye = toy("u_camera.xyzz").replace("void", "uniform vec3 u_camera; void")
     assert only_color(render(top + named("a", eye + "\ncamera.position = [9, 8, 7]")))[:3] == (
         9,
         8,

@@ -34,6 +34,8 @@ DIALECTS = [
     "#version 100\nprecision mediump float; uniform vec2 resolution; varying vec2 v_uv;\n"
     "void main() { gl_FragColor = vec4(0, resolution.y, 0, v_uv.x); }",
     "#version 300 es\nprecision mediump float; out vec4 c; void main() { c = vec4(0, 1, 0, 1); }",
+    BODY % (CHECK % "unpackHalf2x16(packHalf2x16(vec2(HW_PERFORMANCE))).x"),
+    "float noise2(vec2 p) { return 1.; }\n" + BODY % (CHECK % "noise2(p)"),
     "#version 120\nvoid main() { gl_FragColor = vec4(0, 1, 0, 1); }",
 ]
 
@@ -69,6 +71,42 @@ def test_channels():
     )
     assert color(sizes, set=["iChannel0=random", "iChannel1=t.png"]) == GREEN
     assert "add --set iChannel1=PICTURE" in refusal("toys/a.frag")
+
+
+def test_a_shader_names_its_own_channels():
+    Path("toys").mkdir()
+    Image.new("RGB", (1, 1), (2, 0, 0)).save("toys/t.png")
+    read = "texture(iChannel%d, vec2(0.5))"
+    head = '#iChannel0 "self"\n#iChannel1 "file://t.png" // Red.\n/*\n#iChannel2 "no.png"\n*/\n'
+    write("toys/sum.glsl", head + BODY % f"{read % 0} + {read % 1}")
+    text = '#iChannel0 "file://toys/sum.glsl"\n#iChannel3 "self"\n'
+    text += BODY % f"vec4({read % 0}.r, {read % 3}.g + {read % 0}.r, 0, 0)"
+    assert color(text, frame=2) == (6, 2 + 4 + 6, 0, 255)
+    assert color(text, frame=2, set=["iChannel0=toys/t.png"]) == (2, 6, 0, 255)
+
+
+@pytest.mark.parametrize(
+    ("name", "problem"),
+    [("https://example.invalid/a.png", "is a URL"), ("file://../a.png", "outside the folder")],
+)
+def test_a_channel_reaches_only_what_an_include_can(name, problem):
+    message = refusal(write("a.frag", f'\n#iChannel0 "{name}"\n' + BODY % "vec4(1)"))
+    assert message.startswith("a.frag:2:1: error: ")
+    assert problem in message
+
+
+def test_glslviewers_buffers():
+    text = """uniform sampler2D u_buffer0, u_doubleBuffer0;
+        void main() {
+        #if defined( BUFFER_0 )
+            gl_FragColor = vec4(5, 0, 0, 0);
+        #elif defined DOUBLE_BUFFER_0
+            gl_FragColor = texture2D(u_doubleBuffer0, vec2(0)) + texture2D(u_buffer0, vec2(0));
+        #else
+            gl_FragColor = texture2D(u_doubleBuffer0, vec2(0)) / 255.;
+        #endif
+        }"""
+    assert color(text, frame=3) == (20, 0, 0, 255)
 
 
 def test_a_transparent_background_keeps_the_shaders_alpha():
@@ -137,6 +175,10 @@ def test_errors_point_at_the_users_line_on_both_drivers(main, library, place, re
     assert refusal(write("a.frag", main), define=["A", "B"]).startswith(place)
     with pytest.raises(rasterpipe.InputError, match=f"^{place}"):
         reference(scene.draw, scene.load("a.frag"))
+
+
+def test_a_file_of_functions_is_no_shader():
+    assert refusal(write("a.glsl", "")) == "a.glsl: error: there is no main() or mainImage()"
 
 
 def test_includes_as_people_save_them():
