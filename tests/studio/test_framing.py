@@ -66,6 +66,14 @@ def test_size_and_place_do_not_change_the_picture(ctx, scale, offset):
     assert draw(scale=(scale,) * 3, translation=(offset,) * 3) == pytest.approx(draw(), abs=2)
 
 
+def test_an_empty_model_is_blank_and_a_vast_one_is_refused(ctx):
+    empty = sets.model(Node())
+    view = Framing.of([(empty, sets.moment(empty))], 1).view()
+    assert not sets.photograph(ctx, Node(), look=Look(floor_shadow=True), view=view).any()
+    with pytest.raises(InputError, match=r"made\.glb: this is too large"):
+        sets.photograph(ctx, Node(scale=(1e20,) * 3, primitives=(sets.ball(),)))
+
+
 def test_a_files_cameras_by_name_and_number():
     wide = Node(translation=(0, 0, 2), camera=Camera("wide", 0.5, None, fov=90))
     flat = Node(translation=(1, 0, 2), camera=Camera("", 1, 3, height=4))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import moderngl
 import numpy as np
 
+from rasterpipe.errors import InputError
 from rasterpipe.scene import maths
 from rasterpipe.scene.maths import Floats
 from rasterpipe.scene.studio import environment
@@ -20,6 +21,7 @@ from rasterpipe.scene.studio.space import Box, translation
 from rasterpipe.scene.studio.store import PREMULTIPLIED, Store, columns, singles
 
 _ENVIRONMENT_UNIT = len(MAPS)
+_LARGEST_RADIUS = 0.5e15  # Shaders square lengths, in 32 bits.
 _PIXELS_PER_POINT = 240  # A point is this part of the picture's height.
 _PIXELS_PER_LINE = 480
 # The pass for each kind of surface, and its target's components and type.
@@ -35,9 +37,10 @@ class Studio:
 
     def __init__(self, ctx: moderngl.Context, subjects: Sequence[Subject], look: Look) -> None:
         self._store, self._look = Store(ctx), look
+        self._names = ", ".join(dict.fromkeys(str(each.model.path) for each in subjects))
         self._arranger = Arranger(subjects)
         self._painter = Painter(self._store)
-        self._lighting = Lighting(self._store, self._painter)
+        self._lighting = Lighting(self._store, self._painter, self._names)
         self._floor = Floor(self._store, self._painter) if look.floor_shadow else None
         self._floor_state: object = None
         self._tone = (f"TONE_{look.tone_mapping.upper()}",)
@@ -126,6 +129,9 @@ class Studio:
         parts = self._arranger.arrange(shot.moments)
         if parts != self._parts:
             self._parts, self._box = parts, Box.around(part.box.ends for part in parts)
+            if not self._box.radius < _LARGEST_RADIUS:
+                self._parts = []
+                raise InputError(f"{self._names}: this is too large, at over 1e15 units across")
             self._painter.rearrange(self._box.centre)
 
     def _moved(self, view: View) -> Floats:

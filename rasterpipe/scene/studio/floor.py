@@ -10,7 +10,7 @@ from rasterpipe.scene.studio.painter import Painter, Pass
 from rasterpipe.scene.studio.space import Box
 from rasterpipe.scene.studio.store import Store, columns, singles
 
-_COLUMNS, _TEXELS = 256, 128
+_COLUMNS, _TEXELS = 192, 96
 _GAP = 0.002  # Radii between the floor and what stands on it.
 
 
@@ -24,12 +24,13 @@ class Floor:
         self._grainy, self._grainy_target = store.target((_TEXELS, _TEXELS), 1)
         self._shadow, self._shadow_target = store.target((_TEXELS, _TEXELS), 1)
         self._placement: Floats | None = None
+        self._crop = b""
 
     def update(self, parts: list[Part], box: Box, level: float) -> None:
         """Cast the shadow of parts that lie in `box` on a floor at the height `level`."""
         store, ctx = self._store, self._store.ctx
         width, height, depth = box.size
-        reach = 0.55 * min(max(width, depth), 2 * height)
+        reach = 0.42 * min(max(width, depth), 2 * height)
         casters = [part for part in parts if part.casts_shadows]
         self._placement = None
         if not casters or reach < 0.01 * box.radius:
@@ -39,7 +40,9 @@ class Floor:
         top = (height / 2 - level) / side
         # The square's x is the world's, and its y is the world's -z, so that it faces up.
         axes = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
-        self._placement = maths.affine(axes * side / 2, (0, level, 0))
+        shaded = np.array([width + 2 * reach, depth + 2 * reach, side])
+        self._placement = maths.affine(axes * shaded / 2, (0, level, 0))
+        self._crop = singles(shaded[:2] / side)
         from_above = maths.affine(axes.T * [[2 / side], [2 / side], [0]], 0.0)
         planes = [[0, 1 / side, 0, -level / side], [0, -1 / side, 0, top + level / side]]
 
@@ -66,4 +69,4 @@ class Floor:
             self._store.ctx.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND | moderngl.CULL_FACE)
             self._shadow.use(0)
             placement = columns(maths.product(view_projection, self._placement))
-            self._store.square(("floor.frag",), placement=placement)
+            self._store.square(("floor.frag",), placement=placement, crop=self._crop)

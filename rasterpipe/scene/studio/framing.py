@@ -48,7 +48,8 @@ def _flattering_orbit(size: Floats, turntable: bool) -> tuple[float, float]:
         return 0.0, 12.0 if turntable else 0.0
     if x < _FLAT * min(y, z):
         return 70.0, 12.0
-    return 30.0, 18.0
+    # Turn a long thing's length toward the camera.
+    return 50.0 if z > 2 * x else 20.0 if x > 2 * z else 30.0, 18.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import moderngl
@@ -21,11 +22,13 @@ MOST_LIGHTS = 128
 MOST_SHADOWS = 8
 FIRST_SHADOW_UNIT = 6
 
+_MOST = 1e18  # Its square fits a float.
 _MAP_SIDE, _FACE_SIDE = 2048, 1024
 _FACE_SLOPE = 1.01  # Faces overlap, so that filtering stays within one.
 _WIDEST_ANGLE = 60.0  # Degrees from its axis that a single view may cover.
 
 
+@lru_cache(maxsize=4 * MOST_LIGHTS)
 def _cosine(degrees: float) -> float:
     return float(maths.sincos(degrees / 360)[1])
 
@@ -38,16 +41,16 @@ def _row(light: Any, position: Any, direction: Any, cosines: tuple[float, float]
     cone = (scale, -outer * scale) if light.kind == "spot" else (0, 1)
     distant = light.kind == "directional"
     place = (*-axis, 0) if distant else (*position, 1)
-    reach = 0 if distant or not light.range else 1 / (light.range * light.range)
-    color = (light.intensity * level for level in light.color)
+    reach = 0 if distant or not light.range else 1 / max(light.range * light.range, 1 / _MOST)
+    color = (min(light.intensity * level, _MOST) for level in light.color)
     return [*place, *color, reach, *axis, 0, *cone, 0, 0]
 
 
 class Lighting:
     """The `defines` and `uniforms` with which parts are lit, as of the last `update`."""
 
-    def __init__(self, store: Store, painter: Painter) -> None:
-        self._store, self._painter = store, painter
+    def __init__(self, store: Store, painter: Painter, names: str) -> None:
+        self._store, self._painter, self._names = store, painter, names
         self._targets: dict[tuple[int, bool], Any] = {}
         self._shadows: dict[int, tuple[Any, Any, Floats, list[float]]] = {}
         self._maps: list[moderngl.Texture] = []
@@ -66,7 +69,7 @@ class Lighting:
                 rows.append(_row(own, position - origin, -back, (own.cos_inner, own.cos_outer)))
         if len(rows) > MOST_LIGHTS or len(shadowed) > MOST_SHADOWS:
             raise InputError(
-                f"there are {len(rows)} lights, {len(shadowed)} of them with shadows; "
+                f"{self._names}: there are {len(rows)} lights, {len(shadowed)} with shadows; "
                 f"the limits are {MOST_LIGHTS} and {MOST_SHADOWS}"
             )
         count = len(shadowed)

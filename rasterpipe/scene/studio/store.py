@@ -31,7 +31,7 @@ def columns(matrix: Floats) -> bytes:
 
 
 class Program:
-    """A program that ignores the uniforms that it has no use for, and values that it has."""
+    """A program that skips uniforms that it lacks, or that already hold the value."""
 
     def __init__(self, program: moderngl.Program) -> None:
         self.program = program

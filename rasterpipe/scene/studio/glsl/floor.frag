@@ -1,13 +1,14 @@
 // Smooths the floor's shadow, or lays it over the picture.
 
 uniform sampler2D shadow;
+uniform vec2 crop;  // The part of it that a long, narrow subject can reach.
 
 in vec2 v_square;
 out vec4 result;
 
 void main() {
-    vec2 at = v_square * 0.5 + 0.5;
 #ifdef SMOOTH
+    vec2 at = v_square * 0.5 + 0.5;
     vec2 texel = 1.0 / vec2(textureSize(shadow, 0));
     float hidden = 0.0;
     for (int y = -2; y <= 2; y++)
@@ -17,6 +18,6 @@ void main() {
         }
     result = vec4(0.8 * hidden * (0.55 + 0.45 * hidden));
 #else
-    result = vec4(0.0, 0.0, 0.0, textureLod(shadow, at, 0.0).r);
+    result = vec4(0.0, 0.0, 0.0, textureLod(shadow, v_square * crop * 0.5 + 0.5, 0.0).r);
 #endif
 }

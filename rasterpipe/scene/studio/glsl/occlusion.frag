@@ -9,7 +9,7 @@ uniform float reach;
 in vec2 v_square;
 out vec4 result;
 
-const int WAYS = 6, STEPS = 12;
+const int WAYS = 5, STEPS = 10;
 const vec4 BANDS = vec4(0.0, 1.0, 2.0, 3.0);
 
 // Which of four equally bright bands of the sky lie below a height at a distance.

@@ -38,6 +38,9 @@ vec3 reflected(vec3 base) {
 #endif
     vec3 surface = smooth_normal(), n = mapped_normal(surface);
     vec3 v = unit(eye.xyz - v_position * eye.w);
+#ifdef POINTS
+    n = faceforward(n, -v, n);  // The far side of a cloud shows between the near points.
+#endif
     vec3 diffuse = base * (1.0 - metallic), f0 = mix(vec3(0.04), base, metallic);
     vec3 color = ambient(n, v, diffuse, f0, roughness);
 #if defined(OCCLUSION_IN_CHANNELS)
