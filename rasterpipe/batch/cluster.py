@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -93,6 +94,7 @@ class _Cluster:
 
 @contextmanager
 def cluster(address: str, driver: str, warn: Callable[[str], None]) -> Iterator[Workers]:
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # We report its errors.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

@@ -47,7 +47,10 @@ def _gif_image(pixels: Pixels) -> bytes:
     """Return a byte that tells whether any pixel is clear, then an image with its own palette."""
     from PIL import GifImagePlugin, Image
 
-    image = Image.fromarray(pixels).convert("RGB").quantize(_CLEAR, Image.Quantize.MEDIANCUT)
+    # Median cut would give rare colours, such as highlights, the wrong hue.
+    image = Image.fromarray(pixels).convert("RGB")
+    settled = 1 + image.width * image.height // 10  # Refine until fewer pixels than this change.
+    image = image.quantize(_CLEAR, Image.Quantize.MAXCOVERAGE, kmeans=settled)
     image.putpalette(bytes(image.getpalette() or []).ljust(3 * 256, b"\0"))
     clear = pixels[..., 3] < 128
     image.paste(_CLEAR, mask=Image.fromarray(clear))

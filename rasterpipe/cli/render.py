@@ -77,6 +77,8 @@ def render(
         raise click.UsageError("only one output can go to standard output")
     if streams and sys.stdout.isatty():
         raise click.UsageError("standard output is a terminal; send it to a file or a program")
+    if scheduler is not None and not scheduler.strip():
+        raise click.UsageError("--scheduler needs an address, such as tcp://HOST:8786")
     if jobs and scheduler:
         raise click.UsageError("give --jobs or --scheduler, not both")
 

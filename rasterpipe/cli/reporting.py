@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -101,7 +102,10 @@ class Terminal:
         if self._bar is not None and (err or sys.stdout.isatty()):
             self._bar.console.out(message, highlight=False)  # Above the bar.
         else:
-            click.echo(message, err=err)
+            try:
+                click.echo(message, err=err)
+            except BrokenPipeError:  # A reader such as `head` has had enough; the work goes on.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 2 if err else 1)
 
 
 def _progress_bar(total: int) -> Progress:

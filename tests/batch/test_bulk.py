@@ -18,7 +18,18 @@ from rasterpipe import scene
 from rasterpipe.batch import painter
 from rasterpipe.batch.sources import find, folded
 from rasterpipe.images import write_png
-from tests.batch.inputs import CLOCK, COMMAND, RING, contents, flat, put, red, started, wait_for
+from tests.batch.inputs import (
+    CLOCK,
+    COMMAND,
+    RING,
+    TETRAHEDRON,
+    contents,
+    flat,
+    put,
+    red,
+    started,
+    wait_for,
+)
 
 
 def test_a_folder_keeps_its_shape_and_passes_over_other_files(render):
@@ -140,7 +151,8 @@ def test_encoding_overlaps_drawing(render, monkeypatch):
 
 
 def test_processes_give_the_same_bytes_even_if_one_is_killed(render):
-    line = "clock.frag ring.toml --size 16x12 --frames 150 -o {}/{{name}}/{{frame}}.png"
+    put("z.obj", TETRAHEDRON)
+    line = "clock.frag z.obj --size 16x12 --frames 150 --turntable -o {}/{{name}}/{{frame}}.png"
     assert render(line.format("here"))[0] == 0
     with started([*COMMAND, *line.format("apart").split(), "--jobs", "2"]) as command:
         wait_for(Path("apart/clock/0000.png").exists)

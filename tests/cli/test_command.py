@@ -10,7 +10,9 @@ import pytest
 
 import rasterpipe
 from rasterpipe import cli, scene
+from rasterpipe.cli import pictures
 from rasterpipe.images import read_image, write_png
+from tests.batch.inputs import CLOCK, TETRAHEDRON
 from tools import mesa
 
 SCENE = 'size = [40, 30]\n[[objects]]\nmesh = "torus"\n'
@@ -141,6 +143,25 @@ def test_compare_a_scene_names_both_drivers_and_takes_the_scenes_tolerance(mesa_
     assert status == 0, printed
     assert re.match(r"A: rasterpipe \(LLVM.*, 40x30\nB: llvmpipe .* Mesa \d+\.\d+", printed)
     assert "more than 7: 0 of 1200 (0.0000%; 4% allowed)" in printed
+
+
+@pytest.mark.parametrize("name", ["a.obj", "a.frag"])
+def test_compare_takes_every_input_and_its_options(mesa_environment, name):
+    Path("a.obj").write_text(TETRAHEDRON)
+    Path("a.frag").write_text(CLOCK)
+    status, printed = run_apart(f"compare {name} --size 64x48 --frames 3", mesa_environment)
+    assert status == 0, printed
+    assert "(the worst of 3), 64x48" in printed
+
+
+def test_compare_reports_the_worst_frame(run, monkeypatch):
+    def frames(loaded):
+        for number, other in enumerate(["a.png", "b.png", "a.png"]):
+            yield pictures.Picture(f"frame {number}", GREY), pictures.from_file(Path(other))
+
+    monkeypatch.setattr(pictures, "from_both_drivers", frames)
+    status, printed = run("compare ring.toml --frames 3")
+    assert (status, printed.startswith("A: frame 1,")) == (1, True)
 
 
 def test_render_on_the_system_driver(mesa_environment):
