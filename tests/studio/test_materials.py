@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rasterpipe.scene.models.model import Material, Node, Primitive, Target
+from rasterpipe.scene.models.model import Material, Node, Primitive, Sampler, Target
 from rasterpipe.scene.studio import Look, Shot, Studio, Subject
 from tests.studio import sets
 from tests.studio.sets import ball, photograph, picture, singles, square, srgb
@@ -112,6 +112,12 @@ def test_a_normal_map_has_red_rightward_and_green_upward(ctx, scale, x):
     expected = np.array([0.3 * x, 0.151, 1])
     normal = measure(ctx, "normals", Node(scale=scale, primitives=(shape,)))[8, 8]
     assert normal == pytest.approx(expected / np.linalg.norm(expected), abs=0.005)
+
+
+def test_a_normal_map_is_filtered_in_finer_steps_than_its_own(ctx):
+    step = picture([[(128, 128, 255, 255), (129, 128, 255, 255)]], Sampler(wrap=("clamp",) * 2))
+    across = measure(ctx, "normals", square(normal_map=step))[8, 4:12, 0]
+    assert np.diff(across) == pytest.approx(2 / 255 / 8, rel=0.01)
 
 
 def test_normals_follow_uneven_scales_and_missing_ones_are_flat(ctx):

@@ -14,6 +14,9 @@ from rasterpipe.scene.studio.materials import MAPS, SRGB_MAPS, Finish, finish
 from rasterpipe.scene.studio.store import Defines, Program, Store, columns
 
 _SRGB8_ALPHA8 = 0x8C43
+# Drivers filter RGBA8 in 8 bits, each rounding its own way, and a highlight magnifies one step of a
+# normal many times. This format holds bytes exactly, and is filtered in floating point.
+_RGBA16 = 0x805B
 _LOCATIONS = {"positions": 0, "normals": 1, "tangents": 2, "colors": 3}  # As in mesh.vert.
 _FIRST_UV = len(_LOCATIONS)
 
@@ -156,7 +159,7 @@ class Painter:
         if key not in self._textures:
             pixels = np.ascontiguousarray(source.image.pixels)
             texture = self._store.ctx.texture(
-                pixels.shape[1::-1], 4, pixels, internal_format=_SRGB8_ALPHA8 if srgb else None
+                pixels.shape[1::-1], 4, pixels, internal_format=_SRGB8_ALPHA8 if srgb else _RGBA16
             )
             self._textures[key] = self._store.own(texture)
             minify: str = sampler.minify

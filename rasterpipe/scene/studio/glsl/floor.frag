@@ -16,7 +16,8 @@ void main() {
             float weight = (abs(x) == 2 ? 0.125 : 0.25) * (abs(y) == 2 ? 0.125 : 0.25);
             hidden += weight * textureLod(shadow, at + vec2(x, y) * texel, 0.0).r;
         }
-    result = vec4(0.8 * hidden * (0.55 + 0.45 * hidden));
+    // The faintest shade is mostly noise from thin parts.
+    result = vec4(0.8 * hidden * (0.55 + 0.45 * hidden) * smoothstep(0.0, 0.15, hidden));
 #else
     result = vec4(0.0, 0.0, 0.0, textureLod(shadow, v_square * crop * 0.5 + 0.5, 0.0).r);
 #endif
