@@ -70,7 +70,15 @@ class Actor:
     def first_pose(self) -> Pose:
         return models.pose(self.subject.model, 0.0, self.animation, self.scene)
 
+    @cached_property
+    def _still(self) -> studio.Moment | None:
+        moves = self.duration or self.table.tracks or (self.finish and self.finish.table.tracks)
+        return None if moves else self._moment(0.0)
+
     def moment(self, time: float) -> studio.Moment:
+        return self._still or self._moment(time)
+
+    def _moment(self, time: float) -> studio.Moment:
         pose = self.first_pose
         if self.duration:
             own = getattr(self.table.at(time), "time", None)
@@ -199,8 +207,12 @@ class Caster:
         actor = replace(actor, base=base, animation=table.animation, scene=table.scene)
         with key.blamed():
             pose = actor.first_pose
-        drawn = sum(each.count for placement in pose.placements for each in placement.primitives)
-        self._libraries.budget.spend(drawn, "triangles drawn", key)
+        primitives = [each for placement in pose.placements for each in placement.primitives]
+        self._libraries.budget.spend(sum(each.count for each in primitives), "triangles drawn", key)
+        textured = actor.subject.material.keys() & _MAPS.values()
+        if textured and not all(0 in each.uvs for each in primitives):
+            problem = f"{model.path} lacks texture coordinates, and there the textures are left out"
+            self._libraries.finder.warnings.append(f"{key / 'material'}: {problem}")
         if not table.fit:
             return actor
         low, high = models.bounds(pose)

@@ -1,7 +1,6 @@
 """A loaded scene's frames, each the same whichever were drawn before it."""
 
 from collections.abc import Iterable
-from contextlib import ExitStack
 from numbers import Integral
 from typing import Any, Self
 
@@ -30,24 +29,29 @@ class Renderer:
     def __init__(self, ctx: moderngl.Context, scene: Scene) -> None:
         self._ctx, self._scene = ctx, scene
         self._held: int | None = None  # The frame that the passes hold.
-        depths = {each.name for layer in scene.layers for each in layer.reads if each.depth}
-        with ExitStack() as self._resources:
-            self._targets = {
-                layer.name: Target(ctx, self._own, layer, depth_is_read=layer.name in depths)
-                for layer in scene.layers
-            }
-            self._targets[""].framebuffer.use()
-            # Forget errors that are not the scene's. moderngl has just rebound the framebuffer
-            # that was last used, which is one if that has been released.
-            _ = ctx.error
-            resources = Resources(ctx, self._own, self._targets)
-            self._painters = [
-                Painter(resources, self._own, layer, camera)
-                for layer, camera in zip(scene.layers, scene.cameras, strict=True)
-            ]
-            programs = dict(pair for each in self._painters for pair in each.programs.items())
-            uniforms.check_names(scene.layers[-1].shared, programs)
-            self._resources = self._resources.pop_all()
+        self._owned: list[Any] = []
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self) -> None:
+        ctx, layers = self._ctx, self._scene.layers
+        depths = {each.name for layer in layers for each in layer.reads if each.depth}
+        self._targets = {
+            layer.name: Target(ctx, self._own, layer, depth_is_read=layer.name in depths)
+            for layer in layers
+        }
+        self._targets[""].framebuffer.use()
+        _ = ctx.error  # Forget what is not the scene's.
+        resources = Resources(ctx, self._own, self._targets)
+        self._painters = [
+            Painter(resources, self._own, layer, camera)
+            for layer, camera in zip(layers, self._scene.cameras, strict=True)
+        ]
+        programs = dict(pair for each in self._painters for pair in each.programs.items())
+        uniforms.check_names(layers[-1].shared, programs)
 
     def __enter__(self) -> Self:
         return self
@@ -56,7 +60,10 @@ class Renderer:
         self.close()
 
     def close(self) -> None:
-        self._resources.close()
+        if self._ctx.fbo in self._owned:  # moderngl would bind it again, though it is gone.
+            self._ctx.detect_framebuffer(0).use()
+        while self._owned:
+            self._owned.pop().release()
 
     def render(self, frame: int = 0) -> Pixels:
         """Return a frame as RGBA bytes, top row first."""
@@ -69,9 +76,6 @@ class Renderer:
         """
         if not isinstance(frame, Integral) or frame < 0:
             raise InputError(f"a frame's number is a whole number from 0, not {frame!r}")
-        self._targets[
-            ""
-        ].framebuffer.use()  # Another renderer may have bound, and released, its own.
         self._run_passes(int(frame))
         results = {name: self._output(name, int(frame)) for name in names}
         if (error := self._ctx.error) != "GL_NO_ERROR":
@@ -115,5 +119,5 @@ class Renderer:
             painter.paint(instant, self._targets[painter.layer.name])
 
     def _own(self, resource: Any) -> Any:
-        self._resources.callback(resource.release)
+        self._owned.append(resource)
         return resource

@@ -93,6 +93,12 @@ def test_a_model_is_fitted_placed_and_given_a_material(render):
     assert quarters(render(PLAIN + text)) == [BLACK, GREEN, BLACK, BLACK]
 
 
+def test_a_texture_on_a_model_without_coordinates_gets_a_warning():
+    write("m.obj", SQUARE)
+    loaded = scene.load(write("a.toml", 'models = [{ file = "m.obj", material.texture = "dots" }]'))
+    assert "models[0].material: m.obj lacks texture coordinates" in loaded.warnings[0]
+
+
 def test_up_turns_that_axis_to_y(ctx):
     write("m.obj", SQUARE)
     normals = outputs(ctx, 'models = [{ file = "m.obj" }]', up="Z")["normals"]
@@ -188,8 +194,8 @@ def test_uniforms_transforms_and_materials_move(render):
     assert only_color(render(f'time = 1\nshader.fragment_source = "{source}"\n{uniforms}')) == GREEN
     keys = "position = { 0s = [9, 0, 0], 1s = [1, 1, 0] }\nscale = { 0s = 5, 1s = [1, 1, 2] }"
     moving = unlit('color = { 0s = "#00f", 1s = "#f00" }', keys)
-    for item in (moving, shaded(f'color = "#f00"\n{keys}')):
-        assert quarters(render("time = 1\n" + PLAIN + item)) == [BLACK, RED, BLACK, BLACK]
+    for text in (PLAIN + moving, ON_BLACK + shaded(f'color = "#f00"\n{keys}')):
+        assert quarters(render("time = 1\n" + text)) == [BLACK, RED, BLACK, BLACK]
 
 
 GOLD = unlit('color = "#fd0"')

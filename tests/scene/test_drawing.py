@@ -188,10 +188,22 @@ def test_a_renderer_draws_the_same_picture_again(ctx, tmp_path):
         assert np.array_equal(renderer.render(), renderer.render())
 
 
-def test_one_context_draws_scene_after_scene(ctx, tmp_path):
+def test_one_context_draws_scene_after_scene(ctx, tmp_path, capfd):
     for color, expected in (("#f00", RED), ("#0f0", GREEN), ("#00f", BLUE)):
         (tmp_path / "a.toml").write_text(FLAT + flat(f'color = "{color}"'))
         assert (
             only_color(scene.draw(ctx, scene.load(tmp_path / "a.toml", scene.Options(size=(4, 4)))))
             == expected
         )
+    assert capfd.readouterr().err == ""
+
+
+def test_renderers_can_share_a_context(ctx, reference, tmp_path):
+    (tmp_path / "a.toml").write_text(FLAT + flat('color = "#f00"'))
+    loaded = scene.load(tmp_path / "a.toml", scene.Options(size=(4, 4)))
+
+    def interleave(ctx):
+        with scene.Renderer(ctx, loaded) as renderer:
+            return [scene.draw(ctx, loaded), renderer.render(), scene.draw(ctx, loaded)]
+
+    assert only_color(np.array(interleave(ctx) + reference(interleave))) == RED
