@@ -90,6 +90,9 @@ class Batch:
             if loaded.transparent and output.kind == "color" and output.format in OPAQUE:
                 reason = f".{output.format} has no transparency, so the background is white"
                 self.report.warn(f"{source.path}: {reason}")
+            if output.is_movie and loaded.frames == 1:
+                advice = "give --frames or --turntable for more"
+                self.report.warn(f"{source.path}: the .{output.format} has one frame; {advice}")
         progress.job = job
         submit = self.workers.accept(loaded)
         share = -(-len(job.wanted) // self.workers.capacity())

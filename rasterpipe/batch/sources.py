@@ -73,9 +73,10 @@ def _is_something_else(path: Path) -> bool:
         return path.name == "pyproject.toml"
     try:
         with path.open("rb") as file:
-            return not sign.search(file.read(_MOST_SNIFFED))
+            start = file.read(_MOST_SNIFFED)
     except OSError:
-        return False  # Loading will say what is wrong.
+        return False  # Loading will say what is wrong, as it will if this is not UTF-8.
+    return b"\0" not in start and not sign.search(start)
 
 
 def _distinct_names(short_by_whole: dict[Path, Path]) -> list[str]:

@@ -1,5 +1,8 @@
 """The `rasterpipe` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
+import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -25,7 +28,14 @@ def command() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    sys.exit(run(arguments))
+    """Run the command as the whole of a process."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Remove partial files then, too.
+    # A tenth of a short run would go on idle BLAS threads, and on searching modules for garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(20_000)
+    status = run(arguments)
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

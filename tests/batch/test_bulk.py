@@ -92,6 +92,19 @@ def test_no_output_overwrites_another_inputs_texture(render, order):
     assert (red("in/wood.png"), Path("in/z.png").exists()) == (99, True)
 
 
+@pytest.mark.parametrize(
+    "line", ["wood.frag --set iChannel0=wood.png", "wood.obj", "z.obj --environment wood.png"]
+)
+def test_no_output_overwrites_a_file_that_is_read_in_any_way(render, line):
+    put("wood.frag", "void mainImage(out vec4 c, in vec2 p) { c = texture(iChannel0, p); }")
+    put("wood.obj", "mtllib wood.mtl\nusemtl wood\n" + TETRAHEDRON)
+    put("wood.mtl", "newmtl wood\nmap_Kd Wood.PNG")
+    put("z.obj", TETRAHEDRON)
+    write_png(Path("wood.png"), np.full((2, 4, 4), 99, np.uint8))
+    status, printed = render(f"{line} -o wood.png")
+    assert (status, "would overwrite the input" in printed, red("wood.png")) == (2, True, 99)
+
+
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_bad_files_are_reported_and_the_rest_go_on(render, jobs):
     put("a.glb", "glTF")
@@ -166,12 +179,13 @@ def workers(command):
     return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
 
 
-def test_an_interrupt_ends_the_workers_and_leaves_whole_files():
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_ends_the_workers_and_leaves_whole_files(interrupt):
     line = "ring.toml --size 64x64 --frames 9000 -o out/{frame}.png --depth d.gif --jobs 2"
     with started([*COMMAND, *line.split()], stderr=subprocess.PIPE) as command:
         wait_for(Path("out/0001.png").exists)
         children = workers(command)
-        command.send_signal(signal.SIGINT)
+        command.send_signal(interrupt)
         assert (command.wait(60), command.stderr.read().strip()) == (130, b"")
     assert children
     assert not any(child.is_running() for child in children)

@@ -23,7 +23,9 @@ CLOCK = "clock.frag --size 32x24"
     [("a.png", "PNG", 0), ("a.JPG", "JPEG", 4), ("a.webp", "WEBP", 4), ("a.gif", "GIF", 1)],
 )
 def test_pictures_hold_the_frame(render, name, format, error):
-    assert render(f"{CLOCK} -o {name}") == (0, f"wrote {name} (32x24)\n")
+    status, printed = render(f"{CLOCK} -o {name}")
+    assert (status, printed.splitlines()[0]) == (0, f"wrote {name} (32x24)")
+    assert ("has one frame; give --frames" in printed) == (format == "GIF")
     with Image.open(name) as image:
         assert image.format == format
     expected = rasterpipe.render("clock.frag", size=(32, 24)).astype(int)
