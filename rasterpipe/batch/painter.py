@@ -41,6 +41,7 @@ class Painter:
     """A context that keeps the last scene it drew, so that further frames upload nothing."""
 
     def __init__(self, driver: str) -> None:
+        _keep_freed_frames()
         self._driver = driver
         self._resources = ExitStack()
         self._held: tuple[scene.Scene, moderngl.Context, scene.Renderer] | None = None
@@ -67,6 +68,15 @@ class Painter:
     def close(self) -> None:
         self._held = None
         self._resources.close()
+
+
+def _keep_freed_frames() -> None:
+    """Stop glibc from returning each frame's memory to the system, only to fault it in again.
+
+    It keeps up to twice the largest block that was freed, if that is under 32 MiB (see the dynamic
+    threshold in mallopt(3)). This block is never touched, so it costs nothing.
+    """
+    bytes(31 * 2**20)
 
 
 def _release(ctx: moderngl.Context, renderer: scene.Renderer) -> None:
