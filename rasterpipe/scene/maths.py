@@ -14,16 +14,21 @@ Floats = np.ndarray[tuple[int, ...], np.dtype[np.float64]]
 _TAYLOR_TERMS = 9  # Enough for double precision within an eighth of a turn.
 
 
+def series(x: Any) -> tuple[Any, Any]:
+    """Return the sine and cosine of radians, a number or an array, within a quarter turn."""
+    sine = cosine = 1.0
+    for n in range(2 * _TAYLOR_TERMS, 0, -2):
+        sine = 1 - sine * x * x / (n * (n + 1))
+        cosine = 1 - cosine * x * x / (n * (n - 1))
+    return sine * x, cosine
+
+
 def sincos(turns: Any) -> tuple[Floats, Floats]:
     """Return the sine and cosine of an angle in turns, exact at each quarter turn."""
     turns = np.fmod(np.asarray(turns, np.float64), 1.0)
     quarters = np.rint(4 * turns)
-    x = (turns - quarters / 4) * math.tau
-    sine = cosine = np.ones_like(x)
-    for n in range(2 * _TAYLOR_TERMS, 0, -2):
-        sine = 1 - sine * x * x / (n * (n + 1))
-        cosine = 1 - cosine * x * x / (n * (n - 1))
-    cycle = [sine * x, cosine, -sine * x, -cosine]
+    sine, cosine = series((turns - quarters / 4) * math.tau)
+    cycle = [sine, cosine, -sine, -cosine]
     quadrant = quarters.astype(np.int64)
     return np.choose(quadrant % 4, cycle), np.choose((quadrant + 1) % 4, cycle)
 

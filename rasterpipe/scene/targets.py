@@ -93,10 +93,10 @@ class Target:
         width, height = self._layer.size
         bottom_up = np.empty((height, width, 4), np.uint8)
         self.shown.read_into(bottom_up, components=4)
-        pixels = bottom_up[::-1].copy()
-        if self._layer.background[3] == 1:
-            pixels[..., 3] = 255
-        elif self._layer.premultiplied:
+        opaque = self._layer.background[3] == 1
+        alpha_bits = np.array([0, 0, 0, 255 * opaque], np.uint8).view(np.uint32)
+        pixels: Pixels = (bottom_up.view(np.uint32)[::-1] | alpha_bits).view(np.uint8)
+        if not opaque and self._layer.premultiplied:
             alpha = np.maximum(pixels[..., 3:], 1).astype(np.uint16)
             straight = (pixels[..., :3].astype(np.uint16) * 255 + alpha // 2) // alpha
             pixels[..., :3] = np.minimum(straight, 255)

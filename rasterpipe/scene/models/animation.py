@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rasterpipe.scene.maths import Floats, sincos
+from rasterpipe.scene.maths import Floats, series
 from rasterpipe.scene.models.model import Channel
 
 
@@ -51,8 +51,8 @@ def _slerp(start: Floats, end: Floats, t: float) -> Floats:
         end, apart, together = -end, together, apart
     if apart < 1e-9:
         return start
-    turns = 2 * _arctangent(apart / together) / math.tau
-    (before, after), _ = sincos([(1 - t) * turns, t * turns])
+    angle = 2 * _arctangent(apart / together)
+    (before, _), (after, _) = series((1 - t) * angle), series(t * angle)
     value: Floats = before * start + after * end
     return value
 
@@ -61,7 +61,7 @@ def _arctangent(x: float) -> float:
     """For 0 to 1, without libm: halve the angle three times, then sum the series."""
     for _ in range(3):
         x /= 1 + math.sqrt(1 + x * x)
-    series = 0.0
+    total = 0.0
     for n in range(17, 0, -2):
-        series = 1 / n - x * x * series
-    return 8 * x * series
+        total = 1 / n - x * x * total
+    return 8 * x * total
