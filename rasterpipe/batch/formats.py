@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rasterpipe.errors import InputError
 from rasterpipe.images import Pixels, encode_png
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 Array = np.ndarray[tuple[int, ...], np.dtype[Any]]
 
 QUALITY = 90
+_MOST_WEBP_SIDE = 16383
 _FARTHEST_GREY = 55
 _ODD_MULTIPLIER = 0x9E3779  # Being odd, it gives each id below 2**24 a colour of its own.
 
@@ -39,6 +41,8 @@ def encode(output: Output, values: Array) -> bytes:
 
     quality = output.quality or QUALITY
     if output.format == "webp":
+        if max(pixels.shape) > _MOST_WEBP_SIDE:
+            raise InputError(f"a WebP picture has at most {_MOST_WEBP_SIDE} pixels a side")
         lossless = quality == 100 or output.kind == "ids"
         Image.fromarray(pixels).save(file, "WEBP", quality=quality, lossless=lossless)
     else:

@@ -143,6 +143,7 @@ def test_standard_output_carries_nothing_but_pictures(render):
         ("-o - --ids -", "only one output can go to standard output"),
         ("-o a.jpg --quality 0", "from 1 to 100"),
         ("--frames 2 -o ring.toml/a.gif", "cannot write it"),
+        ("--size 16384x1 -o a.webp", "at most 16383 pixels a side"),
         ("--orbit 30", "expected two angles"),
         ("--frames 0", "frames"),
         ("--jobs 2 --scheduler x", "not both"),
