@@ -79,7 +79,7 @@ def _surface_records(target: Target, frame: Frame) -> tuple[list[bytes], int]:
     """Return a SURFACE for each attachment that the frame changes, and their size in bytes."""
     records, size = [], 0
     for slot, surface in target.surfaces.items():
-        drawn = frame.slots >> slot & 1
+        drawn = frame.slots & 1 << slot
         if drawn or slot in frame.clears:
             storage = surface.image.storage
             known = storage.derived.setdefault(target.serial, {})

@@ -127,6 +127,7 @@ class Pipeline(Plan):
         faces = state.stencil or (StencilFace(),) * 2
         line_width = min(max(state.line_width, 1.0), _MAX_LINE_WIDTH)
         return {
+            "written": self.written,
             "y_direction": -1.0 if state.upper_left_origin else 1.0,
             "depth_scale": depth[0],
             "depth_offset": depth[1],

@@ -58,7 +58,7 @@ class Storage:
 
     def _allocate(self) -> None:
         whole = np.zeros(self.size + SLACK + 64, np.uint8)
-        start = ctypes.addressof(_first_byte(whole))
+        start = ctypes.addressof(_first_byte(whole.data))
         padding = -start % 64
         self.array: Bytes = whole[padding : padding + self.size]
         self.address: int = start + padding

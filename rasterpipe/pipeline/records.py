@@ -25,6 +25,7 @@ PIPELINE = Layout(
     stride=I32,  # Of the rows that are rasterized.
     shape_is_triangle=I32,
     batch=I32,  # Quads that `shade` takes at a time.
+    written=I32,  # A bit for each attachment that it can change.
     covers=I32,  # Its pixels hide all that was drawn there before.
     reads_target=I32,  # So one register must not hold a pixel twice.
     immediate=I32,  # Its fragments must be shaded before anything later is tested.
@@ -97,7 +98,7 @@ SURFACE = Layout(
     layer_pitch=I32,
     planes=I32,  # Where the tile's copy lies in scratch.
     is_larger=I32,  # Than the target.
-    drawn=I32,  # Whether any draw uses it; if none does, only a clear brings it in.
+    bit=I32,  # Its bit as an attachment, or 0 if no draw uses it and only a clear brings it in.
     # A byte for each tile: whether the image holds the last whole clear there, and nothing else.
     blank_tiles=PTR,
     blanks=I32,  # Whether this clear is a whole one, so that it can skip those tiles.

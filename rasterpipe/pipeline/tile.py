@@ -39,6 +39,7 @@ TILE = Layout(
     arena=PTR,
     x=I32,  # Of its lowest pixel.
     y=I32,
+    written=I32,  # A bit for each attachment that the draws so far may have changed.
     log_end=I32,  # An offset into the log.
     unseen=I32,  # Blocks whose depth was written since DEEPEST was measured.
 )
@@ -127,9 +128,8 @@ class QuadPixels:
         def quads(each: Value) -> list[Value]:
             return split(broadcast(each, 4 * len(self.starts)), 4)
 
-        each_bits: Sequence[Operand]
-        each_bits = quads(bits) if isinstance(bits, Value) else [bits] * len(self.starts)
-        parts = zip(self.starts, quads(value), quads(where), each_bits, strict=True)
-        for start, new, chosen, own_bits in parts:
+        parts = zip(self.starts, quads(value), quads(where), strict=True)
+        for number, (start, new, chosen) in enumerate(parts):
+            own_bits: Operand = quads(bits)[number] if isinstance(bits, Value) else bits
             place = start + word * WORD_PITCH
             store(place, _merge(load(place, U32, 4), new, chosen, own_bits))

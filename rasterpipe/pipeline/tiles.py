@@ -48,12 +48,12 @@ class _Bins:
 
 
 def _surfaces(
-    wave: Record, scratch: Pointer, index: Int, drawn: Mask
+    wave: Record, scratch: Pointer, index: Int, slots: Int
 ) -> Iterator[tuple[Record, Mask]]:
-    """Loop over the attachments that change in this tile, with whether each ends up blank."""
+    """Loop over the attachments in `slots` or to be cleared, with whether each ends up blank."""
     for number in span(0, wave.surface_count):
         surface = SURFACE.at(wave.surfaces + number * SURFACE.size)
-        used, blanks = drawn & (surface.drawn != 0), surface.blanks != 0
+        used, blanks = slots & surface.bit != 0, surface.blanks != 0
         blank_already = blanks & (load(surface.blank_tiles + index, U8) != 0)
         with when(used | is_cleared(scratch, surface) & ~blank_already):
             yield surface, blanks & ~used
@@ -80,6 +80,7 @@ def _draw_joined(wave: Record, scratch: Pointer, end: Int) -> None:
             same_draw.exit_if(position.value >= limit)
             same_draw.exit_if(draw_at(position.value) != number)
         tag, count = number << 16 | pipeline.covers * tile.COVERS, position.value - first >> 2
+        state.written |= pipeline.written
         call(pipeline.raster, VOID, scratch, draw.pointer, tag, refs + first, count)
         goes_on = draw_at(minimum(position.value, end - 4)) == number
         patience = select(goes_on & (position.value < end), _EAGER_LOG, 0)
@@ -95,13 +96,14 @@ def draw_tile(key: None, arena: Pointer, position: Int, worker: Pointer) -> None
     layer = index // columns // rows
     state.worker, state.arena, state.log_end, state.unseen = worker, arena, 0, 0
     state.x, state.y = index % columns * TILE_SIZE, index // columns % rows * TILE_SIZE
+    state.written = 0
     bins = _Bins(wave, scratch, index)
     drawn, started = Var(FALSE), Var(FALSE)
     with loop() as drawing:
         size = bins.join()
         with when(~started.value):
             started.value, drawn.value = True, size > 0
-            for surface, _ in _surfaces(wave, scratch, index, drawn.value):
+            for surface, _ in _surfaces(wave, scratch, index, select(drawn.value, -1, 0)):
                 call(surface.load, VOID, scratch, surface.pointer, layer)
             forget_deepest(scratch)
         drawing.exit_if(size == 0)
@@ -110,6 +112,6 @@ def draw_tile(key: None, arena: Pointer, position: Int, worker: Pointer) -> None
             leave()
     with when(drawn.value):
         call(wave.replay, VOID, scratch)
-    for surface, blank in _surfaces(wave, scratch, index, drawn.value):
+    for surface, blank in _surfaces(wave, scratch, index, state.written):
         call(surface.store, VOID, scratch, surface.pointer, layer)
         store(surface.blank_tiles + index, blank.to(U8))

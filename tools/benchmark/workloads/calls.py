@@ -34,7 +34,7 @@ def scissors(stage: Stage) -> Draw:
         for x, y in corners:
             stage.target.scissor = x + frame % 500, y, 25, 25
             patch.render()
-        stage.target.scissor = None
+        stage.target.scissor = 0, 0, *stage.size
 
     return draw
 
