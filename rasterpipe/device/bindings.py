@@ -125,7 +125,7 @@ class Table(Packed):
     """The NEED records of one pipeline.
 
     A uniform block that is small, or shorter than the shader reads, is copied with each draw and
-    put before its default block. Programs rewrite small ones all the time, which then costs nothing.
+    put before its default block. Programs often rewrite small ones, which then costs nothing.
     """
 
     __slots__ = ("copied_bytes", "copies", "entries", "ranges")

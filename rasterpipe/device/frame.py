@@ -24,6 +24,7 @@ from rasterpipe.pipeline.tiles import draw_tile
 # A wave's geometry should stay in the cache, yet outweigh bringing every tile in and out again.
 _MIN_BUDGET, _MAX_BUDGET = 24 * 2**20, 256 * 2**20
 _SLACK_PER_THREAD = 4 * 2**20
+_JOBS_PER_THREAD = 32  # Of tiles: enough to share uneven work out.
 _MAX_ARENA = 2**31 - 2**20  # Refs are 32 bits wide.
 _SCRATCH_BYTES = max(work.SCRATCH_BYTES, tile.SCRATCH_BYTES)
 _ARENA_START = WAVE.size + 4 * MAX_WAVE_JOBS + 63 & ~63
@@ -132,6 +133,7 @@ def render(target: Target, frame: Frame) -> None:
                 *(_ARENA_START, budget, arena.size - 64, sort, shade, address_of(draws)),
                 *(address_of(jobs), address_of(surfaces), len(used), 0, count),
                 *(cleared if clears else (2**31 - 1, 0)),
+                1,
                 *(clears, target.width, target.height, *_tile_counts(target)),
             )
             finished = _run_jobs(arena, count, frame.counters) if count else 0
@@ -140,7 +142,9 @@ def render(target: Target, frame: Frame) -> None:
                 continue
             first, end = (WAVE.read(arena.buffer, name) for name in ("first_tile", "end_tile"))
             if first < end:
-                workers.run(tiles, arena.address, end - first)
+                run = min((end - first) // (_JOBS_PER_THREAD * workers.thread_count()) + 1, 16)
+                WAVE.write(arena.buffer, "tile_run", run)
+                workers.run(tiles, arena.address, -((first - end) // run))
             waiting = [*waiting[finished:], *islice(later, finished)]
             count, clears = len(waiting), False
 

@@ -122,6 +122,7 @@ WAVE = Layout(
     finished=I32,  # Every job before this one is binned.
     first_tile=I32,  # No tile outside this range changes.
     end_tile=I32,
+    tile_run=I32,  # Tiles in one job.
     clears=I32,  # Whether the clears are still to do.
     width=I32,
     height=I32,

@@ -90,9 +90,16 @@ def _draw_joined(wave: Record, scratch: Pointer, end: Int) -> None:
 
 @kernel(PTR, I32, PTR)
 def draw_tile(key: None, arena: Pointer, position: Int, worker: Pointer) -> None:
+    """A job is a run of tiles: neighbours on two cores would prefetch each other's rows."""
+    wave = WAVE.at(arena)
+    first = wave.first_tile + position * wave.tile_run
+    for index in span(first, minimum(first + wave.tile_run, wave.end_tile)):
+        _draw_one(arena, index, worker)
+
+
+def _draw_one(arena: Pointer, index: Int, worker: Pointer) -> None:
     wave, scratch = WAVE.at(arena), WORKER.at(worker).scratch
     state, columns, rows = TILE.at(scratch), wave.columns, wave.rows
-    index = wave.first_tile + position
     layer = index // columns // rows
     state.worker, state.arena, state.log_end, state.unseen = worker, arena, 0, 0
     state.x, state.y = index % columns * TILE_SIZE, index // columns % rows * TILE_SIZE
