@@ -1,6 +1,7 @@
 """Fixtures for every test: a context on our driver, and llvmpipe to compare it with."""
 
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -12,6 +13,9 @@ from tools.drivers import DriverProcess
 # The same examples on every run, and no deadline: an example may have to compile a kernel.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A shell starts background jobs with SIGINT ignored, which the commands that we interrupt inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
