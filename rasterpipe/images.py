@@ -25,6 +25,7 @@ MOST_PIXELS = 8192 * 8192
 SIZE_LIMIT = f"at most {MOST_SIDE} pixels a side and {MOST_PIXELS:,} in all"
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "TGA")
 
+_DEFLATE_LEVEL = 0  # At ISA-L's levels 1 and 2 the bytes differ from one thread to another.
 _UP_FILTER = 2
 _RGBA = 6
 _WARNING_FILTERS = threading.Lock()  # They belong to the whole process.
@@ -103,7 +104,7 @@ def encode_png(pixels: Pixels) -> bytes:
         [
             b"\x89PNG\r\n\x1a\n",
             *chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, _RGBA, 0, 0, 0)),
-            *chunk(b"IDAT", isal_zlib.compress(filtered.data, 1)),
+            *chunk(b"IDAT", isal_zlib.compress(filtered.data, _DEFLATE_LEVEL)),
             *chunk(b"IEND", b""),
         ]
     )
