@@ -24,7 +24,7 @@ from rasterpipe.pipeline.tiles import draw_tile
 # A wave's geometry should stay in the cache, yet outweigh bringing every tile in and out again.
 _MIN_BUDGET, _MAX_BUDGET = 24 * 2**20, 256 * 2**20
 _SLACK_PER_THREAD = 4 * 2**20
-_JOBS_PER_THREAD = 32  # Of tiles: enough to share uneven work out.
+_JOBS_PER_THREAD = 128  # Of tiles: enough to share uneven work out.
 _MAX_ARENA = 2**31 - 2**20  # Refs are 32 bits wide.
 _SCRATCH_BYTES = max(work.SCRATCH_BYTES, tile.SCRATCH_BYTES)
 _ARENA_START = WAVE.size + 4 * MAX_WAVE_JOBS + 63 & ~63
