@@ -213,7 +213,11 @@ def error_of(ctx, case):
     for call in case.split("; "):
         assert gl.GetError() == 0, f"an error came before {call}"
         eval(call, {}, words)
-    return gl.GetError(), gl.GetError()
+    errors = gl.GetError(), gl.GetError()
+    # llvmpipe uses freed memory when it destroys a context whose query is still running.
+    if gl.get("GetQueryiv", GL.SAMPLES_PASSED, GL.CURRENT_QUERY):
+        gl.EndQuery(GL.SAMPLES_PASSED)
+    return errors
 
 
 @pytest.mark.parametrize(
