@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from rasterpipe.errors import InputError, suggest
+
+PARTIAL = ".partial"
+_OWN_FILES = "/proc/self/fd"
 
 
 def cannot_read(path: Path, error: OSError | ValueError) -> InputError:
@@ -64,22 +67,52 @@ class Protected:
 
 
 @contextmanager
+def atomic(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """Give a file that takes the place of `path` if the block ends well.
+
+    It has no name until it is whole, so a killed process leaves no part of it behind. File systems
+    such as NFS have no nameless files, and there it is a hidden one.
+    """
+    partial = f".{os.urandom(8).hex()}{PARTIAL}"
+    with ExitStack() as stack:
+        folder = os.open(path.parent, os.O_PATH | os.O_DIRECTORY)
+        stack.callback(os.close, folder)
+        stack.callback(_remove, partial, folder)
+        nameless = _open_nameless(folder, mode)
+        flags = os.O_RDWR | os.O_CREAT | os.O_EXCL
+        handle = os.open(partial, flags, mode, dir_fd=folder) if nameless is None else nameless
+        with open(handle, "w+b") as file:
+            yield file
+            file.flush()
+            if nameless is not None:
+                os.link(f"{_OWN_FILES}/{nameless}", partial, dst_dir_fd=folder)
+        os.replace(partial, path.name, src_dir_fd=folder, dst_dir_fd=folder)
+
+
+def _open_nameless(folder: int, mode: int) -> int | None:
+    if os.path.isdir(_OWN_FILES):
+        with suppress(OSError):
+            return os.open(".", os.O_RDWR | os.O_TMPFILE, mode, dir_fd=folder)
+    return None
+
+
+def _remove(name: str, folder: int) -> None:
+    with suppress(OSError):
+        os.unlink(name, dir_fd=folder)
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Give a file that takes the place of `path` if the block ends well. Folders are created."""
+    """Write an output atomically, keeping its permissions. Folders are created."""
     target = Path(os.path.realpath(path))  # Write through a link, not over it.
-    partial = target.with_name(f".{os.urandom(8).hex()}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("w+b") as file:
+        with atomic(target) as file:
             yield file
-        with suppress(FileNotFoundError):
-            partial.chmod(target.stat().st_mode)
-        partial.replace(target)
+            with suppress(FileNotFoundError):
+                os.fchmod(file.fileno(), target.stat().st_mode)
     except OSError as error:
         raise InputError(f"{path}: cannot write it: {error.strerror}") from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 def write_atomically(path: Path, data: bytes) -> None:
