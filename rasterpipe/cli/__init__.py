@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import click
 
+from rasterpipe.cli.cache import cache
 from rasterpipe.cli.compare import compare
 from rasterpipe.cli.info import info
 from rasterpipe.cli.options import Status
@@ -17,7 +18,8 @@ from rasterpipe.cli.reporting import explain
 
 
 @click.group(
-    commands=[render, compare, info], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[render, compare, info, cache],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="rasterpipe", message="%(package)s %(version)s")
 def command() -> None:

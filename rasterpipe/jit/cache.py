@@ -7,23 +7,25 @@ full or read-only costs time and nothing else.
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import os
 import pickle
+import re
 import sys
-import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from rasterpipe import settings
+from rasterpipe import files, settings
 
 T = TypeVar("T")
 
 MAX_BYTES = 512 * 2**20
 _SUFFIX = ".entry"
+_OWN_NAME = re.compile(rf"[0-9a-f]{{40}}\{_SUFFIX}|\.[0-9a-f]{{16}}\{files.PARTIAL}")
+_BLOCK = 4096
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 
@@ -43,14 +45,21 @@ def _source_digest() -> bytes:
     return digest.digest()
 
 
-@cache
-def _trusted(folder: Path) -> bool:
+def _flaw(status: os.stat_result) -> str | None:
+    if status.st_uid != os.geteuid():
+        return "it belongs to another user"
+    if status.st_mode & 0o022:
+        return "others can write to it (mend that with chmod go-w)"
+    return None
+
+
+def distrust(folder: Path) -> str | None:
+    """Return why a folder cannot be the cache, or None if it can. It is made if it is missing."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = folder.stat()
-    except OSError:
-        return False
-    return status.st_uid == os.geteuid() and not status.st_mode & 0o022
+        return _flaw(folder.stat())
+    except OSError as error:
+        return f"it cannot be made: {error.strerror}"
 
 
 class Entry:
@@ -67,19 +76,27 @@ class Entry:
 
     def load(self) -> Any:
         """Return what any process stored here, or None."""
-        if _trusted(self._folder):
-            with contextlib.suppress(OSError):
-                entry = self._path.read_bytes()
-                if entry[:_DIGEST_SIZE] == self._checksum(entry[_DIGEST_SIZE:]):
-                    return pickle.loads(entry[_DIGEST_SIZE:])
+        with suppress(OSError):
+            with open(os.open(self._path, os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                # The open file is judged too, since a folder can be swapped or change its mode.
+                status = os.fstat(file.fileno())
+                if distrust(self._folder) or _flaw(status) or status.st_size > MAX_BYTES:
+                    return None
+                checksum, payload = file.read(_DIGEST_SIZE), file.read()
+            if payload and checksum == self._checksum(payload):
+                with suppress(pickle.UnpicklingError, ImportError, AttributeError, TypeError):
+                    return pickle.loads(payload)  # It may name what another NumPy had.
         return None
 
     def store(self, value: object) -> None:
-        if _trusted(self._folder):
-            payload = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-            _write(self._path, self._checksum(payload) + payload)
-            if self._key[0] == 0:  # One write in 256 pays for looking at the whole folder.
-                trim(self._folder, MAX_BYTES)
+        if distrust(self._folder):
+            return
+        payload = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+        with suppress(OSError), files.atomic(self._path, 0o600) as file:
+            file.write(self._checksum(payload) + payload)
+        # Each write has a chance, by its size, of paying for a look at the whole folder.
+        if int.from_bytes(self._key[:4]) % (MAX_BYTES // 128) < len(payload) + _BLOCK:
+            trim(self._folder, MAX_BYTES)
 
 
 def remember(identity: str, make: Callable[[], T]) -> T:
@@ -92,22 +109,25 @@ def remember(identity: str, make: Callable[[], T]) -> T:
     return found[0]
 
 
-def _write(path: Path, entry: bytes) -> None:
-    partial = path.with_suffix(f".{os.getpid()}.{threading.get_ident()}{_SUFFIX}")
-    try:
-        with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(entry)
-        partial.replace(path)
-    except OSError:
-        with contextlib.suppress(OSError):
-            partial.unlink()
+def contents(folder: Path) -> dict[Path, os.stat_result]:
+    """Return the cache's own files. The folder may hold others, which are the user's."""
+    found = {}
+    with suppress(OSError):
+        for name in filter(_OWN_NAME.fullmatch, os.listdir(folder)):
+            with suppress(OSError):  # Another process may be trimming.
+                found[folder / name] = (folder / name).lstat()
+    return found
+
+
+def size(status: os.stat_result) -> int:
+    """Return the room that an entry takes on disk."""
+    return max(-(-status.st_size // _BLOCK), 1) * _BLOCK
 
 
 def trim(folder: Path, limit: int) -> None:
     """Delete the entries that were used longest ago, until the rest fit in `limit` bytes."""
-    with contextlib.suppress(OSError):  # Another process may be trimming too.
-        entries = [(path.stat(), path) for path in folder.glob(f"*{_SUFFIX}")]
-        for status, path in sorted(entries, key=lambda entry: -entry[0].st_atime):
-            limit -= status.st_size
-            if limit < 0:
+    for path, status in sorted(contents(folder).items(), key=lambda item: -item[1].st_atime):
+        limit -= size(status)
+        if limit < 0:
+            with suppress(OSError):
                 path.unlink()
