@@ -60,6 +60,14 @@ def vector_bits() -> int | None:
     return int(text) if text else None
 
 
+def opt_level() -> int:
+    """Return how hard LLVM works on a kernel. Levels 2 and 3 run its optimiser."""
+    text = _text("RASTERPIPE_OPT_LEVEL")
+    if text not in ("", "0", "1", "2", "3"):
+        raise SettingError(f"RASTERPIPE_OPT_LEVEL must be 0, 1, 2 or 3, not {text!r}")
+    return int(text or 1)
+
+
 def timeout() -> float | None:
     """Return how many seconds one phase of rendering may take, or None for no limit."""
     text = _text("RASTERPIPE_TIMEOUT")

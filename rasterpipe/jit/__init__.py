@@ -10,4 +10,5 @@
 | `kernel` | declaring and compiling a kernel |
 | `graph`, `folding`, `passes`, `emit` | from a trace to LLVM text |
 | `host`, `compiler`, `cache`, `system` | the target, LLVM, the disk cache, the operating system |
+| `bridge`, `modes` | calling Python from C, in the default floating-point mode |
 """

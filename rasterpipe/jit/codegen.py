@@ -2,7 +2,8 @@
 
 llvmlite takes one lock around every call, because its users may share a context. Here each module
 has a context of its own, and each thread a target machine, so the one slow call goes without it.
-That call is all that the threads do: they would queue for the GIL after any other.
+At the default level that call is all that the threads do: they would queue for the GIL after any
+other.
 """
 
 from __future__ import annotations
@@ -13,13 +14,20 @@ import os
 import threading
 from collections import deque
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import llvmlite.binding as llvm
 from llvmlite.binding import ffi
 
-from rasterpipe import settings
+from rasterpipe import floats, settings
 from rasterpipe.jit.host import Target
+
+Form = Literal["llvm", "llvm-opt", "bc", "asm", "obj"]
+"""LLVM text before and after the optimiser, bitcode after it, assembly, or an object file."""
+
+# How hard the code generator tries at each optimisation level. Its own level 1 saves little time.
+_EFFORTS = (0, 2, 2, 3)
+_FIRST_OPTIMISED = 2
 
 _MAX_THREADS = 8  # One thread traces, and cannot keep more than these busy.
 
@@ -33,8 +41,9 @@ _open_jobs: set[Job] = set()
 
 
 def new_machine(target: Target, level: int) -> Any:
+    effort = _EFFORTS[level]
     return _architecture(target.triple).create_target_machine(
-        cpu=target.cpu, features=target.features, opt=level, reloc="pic", codemodel="small"
+        cpu=target.cpu, features=target.features, opt=effort, reloc="pic", codemodel="small"
     )
 
 
@@ -72,12 +81,12 @@ def _schedule(top_down: bool) -> None:
 
 
 class Job:
-    """A module on its way to an object file or to assembly. Use jobs under the compiler's lock."""
+    """A module on its way to one of the forms. Use jobs under the compiler's lock."""
 
     def __init__(
-        self, text: str, target: Target, level: int, top_down: bool, as_text: bool = False
+        self, text: str, target: Target, level: int, top_down: bool, form: Form = "obj"
     ) -> None:
-        self._target, self._level, self._as_text = target, level, as_text
+        self._target, self._level, self._form = target, level, form
         self.top_down = top_down and _can_schedule(target)
         self._context = llvm.create_context()
         self._module = llvm.parse_assembly(_header(target) + text, self._context)
@@ -95,7 +104,7 @@ class Job:
             with _handover:
                 machine = machines.pop() if machines else None
             machine = machine or new_machine(self._target, self._level)
-            self._outcome = _emit(machine, self._module, self._as_text)
+            self._outcome = self._translate(machine)
             machines.append(machine)
         except Exception as error:
             self._outcome = error
@@ -105,6 +114,15 @@ class Job:
                 if self.top_down and not _running:
                     _schedule(top_down=False)
             self.done.set()
+
+    def _translate(self, machine: Any) -> bytes:
+        if self._level >= _FIRST_OPTIMISED and self._form != "llvm":
+            _optimise(machine, self._module, self._level)
+        if self._form in ("asm", "obj"):
+            return _emit(machine, self._module, self._form == "asm")
+        return bytes(
+            self._module.as_bitcode() if self._form == "bc" else str(self._module).encode()
+        )
 
     def result(self) -> bytes:
         """Wait, in a way that Ctrl-C can interrupt."""
@@ -126,6 +144,12 @@ def _quick(name: str) -> Any:
     function = getattr(ffi.lib, name)
     prototype = ctypes.PYFUNCTYPE(function.restype, *function.argtypes)
     return ctypes.cast(function._cfn, prototype)
+
+
+def _optimise(machine: Any, module: Any, level: int) -> None:
+    with llvm.create_pipeline_tuning_options(speed_level=level) as tuning:
+        with llvm.create_pass_builder(machine, tuning) as builder:
+            builder.getModulePassManager().run(module, builder)
 
 
 def _emit(machine: Any, module: Any, as_text: bool) -> bytes:
@@ -156,6 +180,7 @@ def _staff() -> None:
             _serve()
 
 
+@floats.default_mode()
 def _serve() -> None:
     me = threading.current_thread()
     while True:

@@ -11,13 +11,13 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import llvmlite.binding as llvm
 from msgspec import Struct, field
 
-from rasterpipe import settings
+from rasterpipe import floats, settings
 from rasterpipe.jit import codegen, host
 from rasterpipe.jit.cache import Entry
 from rasterpipe.jit.stubs import Stub
@@ -48,7 +48,7 @@ class Source(Struct):
     text: str
     exports: Sequence[str]
     notes: dict[str, Any] = field(default_factory=dict)
-    level: int = 2  # How hard the code generator tries, from 0 to 3.
+    level: int | None = None  # The optimisation level, if this unit needs one of its own.
     top_down: bool = True  # Schedule for latency, rather than for the fewest registers.
 
 
@@ -91,20 +91,28 @@ class Code:
         self._library = None  # It must go before the JIT that holds it.
 
 
-def assembly(source: Source, target: host.Target) -> str:
+@cache
+def opt_level() -> int:
+    return settings.opt_level()
+
+
+def _start(source: Source, target: host.Target, level: int, form: codegen.Form) -> codegen.Job:
+    level = level if source.level is None else source.level
+    return codegen.Job(source.text, target, level, source.top_down, form)
+
+
+def translate(source: Source, target: host.Target, level: int, form: codegen.Form) -> bytes:
+    """Return what LLVM makes of a unit, for any CPU, without linking or caching it."""
     with LOCK:
         finish()
-        return (
-            codegen.Job(source.text, target, source.level, source.top_down, as_text=True)
-            .result()
-            .decode()
-        )
+        return _start(source, target, level, form).result()
 
 
+@floats.default_mode()  # Tracing folds constants, and they end up in the cache.
 def build(identity: str | None, write: Callable[[], Source]) -> Code:
     """Start compiling what `write` returns, or load what the same identity gave before."""
-    target = host.host_target()
-    entry = None if identity is None else Entry(f"{target} {identity}")
+    target, level = host.host_target(), opt_level()
+    entry = None if identity is None else Entry(f"{target} O{level} {identity}")
     if entry and (found := entry.load()):
         with LOCK:
             return Code(*found)
@@ -112,7 +120,7 @@ def build(identity: str | None, write: Callable[[], Source]) -> Code:
     with LOCK:
         finish(_MAX_UNFINISHED)
         code = Code(source.exports[0], source.notes)
-        _unfinished[code] = codegen.Job(source.text, target, source.level, source.top_down), entry
+        _unfinished[code] = _start(source, target, level, "obj"), entry
         compiled[code.name] += 1
         return code
 

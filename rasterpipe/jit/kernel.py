@@ -62,7 +62,8 @@ class Kernel:
         return Source(module, [name], trace.notes, top_down=not is_throughput_bound(trace))
 
     def assembly(self, key: Hashable, target: host.Target) -> str:
-        return compiler.assembly(self.source(key, target), target)
+        source = self.source(key, target)
+        return compiler.translate(source, target, compiler.opt_level(), "asm").decode()
 
     def _compile(self, key: Hashable = None) -> Code:
         module = self.generator.__module__
