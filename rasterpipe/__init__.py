@@ -23,16 +23,22 @@ __all__ = ["InputError", "InputWarning", "counters", "create_context", "load", "
 
 def create_context() -> moderngl.Context:
     """Return a new `moderngl.Context` that runs on this driver, and on nothing of the system's."""
-    from rasterpipe import gl
+    from rasterpipe.floats import default_mode
 
-    return gl.create_context()
+    with default_mode():
+        from rasterpipe import gl
+
+        return gl.create_context()
 
 
 def counters() -> Counters:
     """Return this process's time per stage, lanes filled and kernels compiled, so far."""
-    from rasterpipe.device import counters
+    from rasterpipe.floats import default_mode
 
-    return counters.read()
+    with default_mode():
+        from rasterpipe.device import counters
+
+        return counters.read()
 
 
 def load(path: str | PathLike[str], *, driver: str = "rasterpipe", **options: Any) -> OpenScene:
@@ -41,9 +47,12 @@ def load(path: str | PathLike[str], *, driver: str = "rasterpipe", **options: An
     The options are the command's, such as `size=(640, 360)` or `turntable=True`.
     `driver="system"` draws on the system's OpenGL. A mistake raises `InputError`.
     """
-    from rasterpipe.batch.opened import OpenScene
+    from rasterpipe.floats import default_mode
 
-    return OpenScene(path, driver, options)
+    with default_mode():
+        from rasterpipe.batch.opened import OpenScene
+
+        return OpenScene(path, driver, options)
 
 
 def render(
@@ -53,7 +62,10 @@ def render(
 
     It takes the inputs and options that `load` does.
     """
-    from rasterpipe.batch.opened import OpenScene
+    from rasterpipe.floats import default_mode
 
-    with OpenScene(path, driver, options) as scene:
-        return scene.render(frame)
+    with default_mode():
+        from rasterpipe.batch.opened import OpenScene
+
+        with OpenScene(path, driver, options) as scene:
+            return scene.render(frame)

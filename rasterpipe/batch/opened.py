@@ -15,6 +15,7 @@ from rasterpipe.batch.painter import Painter, here
 from rasterpipe.batch.running import Batch
 from rasterpipe.batch.sources import Source
 from rasterpipe.errors import InputError, InputWarning, suggest
+from rasterpipe.floats import default_mode
 from rasterpipe.images import Pixels, encode_png
 from rasterpipe.scene.options import OUTPUTS, Options
 
@@ -55,7 +56,7 @@ class OpenScene:
         if kind not in OUTPUTS:
             raise InputError(f'unknown output "{kind}"{suggest(str(kind), OUTPUTS)}')
         report = _Raising(self._loaded.warnings)
-        with here(self._painter) as workers:
+        with default_mode(), here(self._painter) as workers:
             Batch(
                 options=Options(),
                 outputs=[Output.parse(kind, os.fspath(path), quality=quality)],
@@ -88,6 +89,7 @@ class OpenScene:
     def _repr_png_(self) -> bytes:
         return encode_png(self.render())
 
+    @default_mode()
     def _repr_html_(self) -> str | None:
         """Notebooks prefer this to the PNG, so an animation plays."""
         from base64 import b64encode

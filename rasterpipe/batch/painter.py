@@ -9,7 +9,7 @@ from typing import Protocol
 
 import moderngl
 
-from rasterpipe import contexts, scene, settings
+from rasterpipe import contexts, floats, scene, settings
 from rasterpipe.batch.formats import Array, encode
 from rasterpipe.batch.outputs import Output
 
@@ -46,6 +46,7 @@ class Painter:
         self._resources = ExitStack()
         self._held: tuple[scene.Scene, moderngl.Context, scene.Renderer] | None = None
 
+    @floats.default_mode()
     def draw(self, loaded: scene.Scene, frame: int, kinds: Sequence[str]) -> dict[str, Array]:
         try:
             ctx, renderer = self.hold(loaded)
