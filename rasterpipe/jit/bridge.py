@@ -13,13 +13,13 @@ A thunk is two instructions that leave its identity in the last two float regist
 from __future__ import annotations
 
 import ctypes
-import mmap
 import struct
+import time
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
-from rasterpipe.jit import compiler, host, system
+from rasterpipe.jit import compiler, host, modes, system
 
 Function: TypeAlias = Callable[..., int | None]
 # Called as (error, index, receiver, *arguments). It returns the call's result, or else
@@ -29,6 +29,7 @@ Handler: TypeAlias = Callable[..., BaseException | int]
 _INTEGERS, _FLOATS = 15, 6  # The most that one signature may have.
 _DESCRIPTOR_SIZE = 32  # A byte for each parameter, and a zero.
 _HANDLER_ATTEMPTS = 4  # The handler can itself be interrupted.
+_BEGUN, _ENDED = 4, 5  # Where a cell counts calls, under the GIL.
 
 # A descriptor byte: the number of high bits to drop, plus 1 if signed, or 2 or 4 for the rest.
 _KINDS = {"f": 4, "d": 5} | {
@@ -113,6 +114,14 @@ done:
 }}
 """
 
+
+def _count(name: str, position: int) -> str:
+    return f"""  %{name}.at = getelementptr i64, ptr %cell, i64 {position}
+  %{name}.old = load i64, ptr %{name}.at
+  %{name} = add i64 %{name}.old, 1
+  store i64 %{name}, ptr %{name}.at"""
+
+
 _CALL = f"""
 define internal i64 @call(ptr %cell, i64 %index, ptr %integers, ptr %floats) {{
 start:
@@ -128,6 +137,7 @@ nothing:
   ret i64 0
 bound:
   call void @Py_IncRef(ptr %receiver)
+{_count("begun", _BEGUN)}
   %arguments = getelementptr ptr, ptr %slots, i64 2
   store ptr %receiver, ptr %arguments
   br label %next
@@ -192,6 +202,7 @@ unbox:
 finished:
   %result = phi i64 [%recovered, %failed], [0, %succeeded], [%number, %unbox]
   %owned = phi ptr [null, %failed], [%returned, %succeeded], [%returned, %unbox]
+{_count("ended", _ENDED)}
   call void @Py_DecRef(ptr %owned)
   br label %release
 release:
@@ -237,6 +248,7 @@ define i64 @enter({integers}, {floats}, double %cell.bits, double %index.bits) {
 nothing:
   ret i64 0
 running:
+  %mode = call i64 @mode.enter()
   %gil = call i32 @PyGILState_Ensure()
   call void @PyErr_Fetch(ptr %type, ptr %value, ptr %trace)
   %result = call i64 @call(ptr %cell, i64 %index, ptr %integers, ptr %floats)
@@ -245,16 +257,18 @@ running:
   %old.trace = load ptr, ptr %trace
   call void @PyErr_Restore(ptr %old.type, ptr %old.value, ptr %old.trace)
   call void @PyGILState_Release(i32 %gil)
+  call void @mode.leave(i64 %mode)
   ret i64 %result
 }}
 """
-    return compiler.Source(_C_API + _RECOVER + _CALL + enter, ["enter"], level=0)
+    guards = modes.definitions(host.host_target())
+    return compiler.Source(_C_API + _RECOVER + _CALL + guards + enter, ["enter"], level=0)
 
 
 @cache
 def _wrapper() -> int:
     code = compiler.build("bridge", _wrapper_source)
-    compiler.finish()
+    compiler.finish([code])
     # Clients call in even while the interpreter tears its modules down.
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(code))
     return code.address
@@ -332,11 +346,11 @@ class Thunks:
         self._interface = interface
         self._bound: tuple[object, list[Function]] | None = None
         descriptors = ctypes.addressof(interface.descriptors)
-        self._cell = (ctypes.c_void_p * 4)(None, None, descriptors, id(interface.recover))
+        self._cell = (ctypes.c_uint64 * 6)(0, 0, descriptors, id(interface.recover))
         image = struct.pack("<2Q", ctypes.addressof(self._cell), _wrapper()) + interface.code
-        self._pages = mmap.mmap(-1, len(image), flags=mmap.MAP_PRIVATE)
-        self._pages.write(image)
-        self._start = ctypes.addressof(ctypes.c_char.from_buffer(self._pages))
+        self._pages = system.Pages(len(image))
+        self._pages.buffer.write(image)
+        self._start = self._pages.address
         system.make_executable(self._start, len(image))
 
     def address(self, index: int) -> int:
@@ -349,4 +363,14 @@ class Thunks:
 
     def unbind(self) -> None:
         """Make every thunk return zero and do nothing."""
-        self._cell[0] = self._bound = None
+        self._cell[0], self._bound = 0, None
+
+    @property
+    def is_in_call(self) -> bool:
+        return bool(self._cell[_BEGUN] != self._cell[_ENDED])
+
+    def wait(self) -> None:
+        """Let the call that another thread is making end."""
+        begun = self._cell[_BEGUN]
+        while self._cell[_ENDED] < begun:
+            time.sleep(0.001)
