@@ -18,6 +18,21 @@ Draw = Callable[[int], None]
 
 FULL_HD = (1920, 1080)
 GLSL = Path(__file__).parent / "glsl"
+_STAGES = ("vertex_shader", "fragment_shader", "geometry_shader")
+
+
+class Chance:
+    """Random numbers with the same bits everywhere.
+
+    NumPy promises that of a bit generator only. Its distributions may change between releases, and
+    are compiled with fused multiply-adds on some CPUs.
+    """
+
+    def __init__(self) -> None:
+        self._bits = np.random.PCG64(1)
+
+    def uniform(self, low: float, high: float, shape: int | tuple[int, ...] | None = None) -> Any:
+        return low + (high - low) * ((self._bits.random_raw(shape) >> 11) * 2.0**-53)
 
 
 class Stage:
@@ -26,7 +41,7 @@ class Stage:
     def __init__(self, ctx: moderngl.Context, size: Size) -> None:
         self.ctx: Any = ctx
         self.size = size
-        self.random = np.random.default_rng(1)
+        self.random = Chance()
         self.pixels: Pixels = np.empty((size[1], size[0], 4), np.uint8)
         self.target = ctx.framebuffer([ctx.renderbuffer(size)])
 
@@ -48,7 +63,8 @@ class Stage:
         """Link a vertex, a fragment and perhaps a geometry shader. `defines` is "A B=2"."""
         lines = ["#version 330 core"]
         lines += [f"#define {define.replace('=', ' ')}" for define in defines.split()]
-        program = self.ctx.program(*("\n".join([*lines, (GLSL / f).read_text()]) for f in files))
+        texts = ("\n".join([*lines, (GLSL / file).read_text()]) for file in files)
+        program = self.ctx.program(**dict(zip(_STAGES, texts, strict=False)))
         for name, value in uniforms.items():
             program[name].write(packed(value, program[name].fmt[-1]))
         return program

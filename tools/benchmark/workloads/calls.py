@@ -27,7 +27,7 @@ def _places(stage: Stage, count: int) -> Any:
 def scissors(stage: Stage) -> Draw:
     patch = _patch(stage)
     patch.program["u_place"].value = -1, -1, 2, 2
-    corners = stage.random.integers(0, 690, (2000, 2)).tolist()
+    corners = stage.random.uniform(0, 690, (2000, 2)).astype(int).tolist()
 
     def draw(frame: int) -> None:
         stage.clear()
@@ -75,7 +75,7 @@ def atlas_updates(stage: Stage) -> Draw:
     patch, atlas = _patch(stage, "TEXTURED"), stage.ctx.texture((512, 512), 4, bytes(2**20))
     atlas.use(0)
     places = [packed(place) for place in _places(stage, 300)]
-    glyph = stage.random.bytes(16 * 16 * 4)
+    glyph = stage.random.uniform(0, 256, 16 * 16 * 4).astype(np.uint8).tobytes()
 
     def draw(frame: int) -> None:
         stage.clear()

@@ -60,8 +60,9 @@ def large_mesh(stage: Stage, segments: tuple[int, int], shuffle: bool = False) -
     stage.use_depth()
     shape = shapes.knot(segments, thickness=0.25)
     if shuffle:
-        shuffled = stage.random.permutation(shape.indices.reshape(-1, 3))
-        shape = replace(shape, indices=shuffled.ravel())
+        triangles = shape.indices.reshape(-1, 3)
+        order = np.argsort(stage.random.uniform(0, 1, len(triangles)), kind="stable")
+        shape = replace(shape, indices=triangles[order].ravel())
     model = maths.affine(maths.rotation((-10, 15, 30)) * 2.7, (0, 0, 0))
     return cleared(stage, objects(stage, stage.mesh(phong(stage), shape), [matrix(model)]))
 
