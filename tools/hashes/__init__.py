@@ -1,0 +1,1 @@
+"""Check that every scene and benchmark frame has the same bytes in every set-up."""
