@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -82,7 +83,10 @@ class Attribute(Struct, frozen=True):
         return ATTRIBUTE.struct.pack(address, self.stride, count, room, self.divisor)
 
 
-_INPUTS: dict[tuple[Input, ...], tuple[Input, ...]] = {}  # So that equal ones are the same object.
+@lru_cache(1024)
+def _interned(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
+    """Make equal ones the same object."""
+    return inputs
 
 
 class Vertices:
@@ -94,7 +98,7 @@ class Vertices:
             Input(location, attribute.format, attribute.divisor > 0)
             for location, attribute in zip(program.attributes, attributes, strict=True)
         )
-        self.inputs = _INPUTS.setdefault(inputs, inputs)
+        self.inputs = _interned(inputs)
         storages = [attribute.storage for attribute in attributes]
         self.packed = Packed([*storages, indices] if indices else storages)
 

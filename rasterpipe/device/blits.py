@@ -8,6 +8,7 @@ from rasterpipe.device import pixels
 from rasterpipe.device.pixels import Pixels, Size, Stretch
 from rasterpipe.device.storage import Image, address_of
 from rasterpipe.device.texture import SampledTexture, SamplerState
+from rasterpipe.jit import compiler
 from rasterpipe.pipeline.formats import Format
 from rasterpipe.pipeline.pixels.resample import halve_rows, sample_rows
 from rasterpipe.shader.lookups import Lookup
@@ -59,6 +60,7 @@ def _filtered(
     described = Pixels(format, address_of(descriptor), 0)
     at = structs.replace(at, routine=routine.address)
     code = sample_rows.compile(destination.format)
+    compiler.finish([routine])
     pixels.run_rows(code, described, destination, size, at, _FILTERED_PER_TASK)
 
 

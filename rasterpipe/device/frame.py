@@ -9,10 +9,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from rasterpipe import settings
 from rasterpipe.device import workers
 from rasterpipe.device.bindings import Surface, Target
 from rasterpipe.device.clears import NO_CLEAR, Clear
 from rasterpipe.device.storage import Storage, address_of
+from rasterpipe.jit import compiler
+from rasterpipe.jit.compiler import Code
 from rasterpipe.jit.system import Pages
 from rasterpipe.pipeline import tile, work
 from rasterpipe.pipeline.binning import run_job, sort_into_bins
@@ -29,8 +32,6 @@ _MAX_ARENA = 2**31 - 2**20  # Refs are 32 bits wide.
 _SCRATCH_BYTES = max(work.SCRATCH_BYTES, tile.SCRATCH_BYTES)
 _ARENA_START = WAVE.size + 4 * MAX_WAVE_JOBS + 63 & ~63
 
-_arena: Pages | None = None  # Shared by all contexts, under the workers' lock.
-
 
 class Frame(Struct):
     """What a queue has recorded for one target."""
@@ -39,6 +40,7 @@ class Frame(Struct):
     jobs: list[Iterable[bytes]] = []  # Those of a large draw are made as the waves need them.
     clears: dict[int, Clear] = {}  # By slot. They come before every draw.
     held: list[Any] = []  # All that the records point to.
+    awaited: list[Code] = []  # Of that, the code that may not have been compiled yet.
     slots: int = 0  # A bit for each attachment that a draw uses.
     arrays: int = 0
     counters: Sequence[Any] = ()  # If jobs must run in order: the arrays that they add to.
@@ -88,18 +90,24 @@ def _surface_records(target: Target, frame: Frame) -> tuple[list[bytes], int]:
                 slot, _Attachment(target, slot, surface)
             )
             frame.held.append(attachment)
+            frame.awaited += attachment.kernels
             records.append(attachment.record(storage, drawn, frame.clears.get(slot, NO_CLEAR)))
             size += attachment.size
     return records, size
 
 
-def _arena_of(size: int) -> Pages:
-    global _arena
+def _arena_of(pool: workers.Pool, size: int) -> Pages:
     if size > _MAX_ARENA:
         raise MemoryError("a small group of primitives needs more than 2 GiB to rasterize")
-    if _arena is None or _arena.size < size:
-        _arena = Pages(size, huge=True)
-    return _arena
+    if pool.arena is None or pool.arena.size < size:
+        pool.arena = None
+        pool.arena = Pages(size, huge=True)
+    return pool.arena
+
+
+def trim() -> None:
+    """Keep only the working memory that a small frame needs."""
+    workers.trim(_MIN_BUDGET + _SLACK_PER_THREAD * workers.thread_count())
 
 
 def _cleared_tiles(target: Target, frame: Frame) -> tuple[int, int]:
@@ -117,18 +125,23 @@ def render(target: Target, frame: Frame) -> None:
     used, size = _surface_records(target, frame)
     surfaces, draws = b"".join(used), b"".join(frame.draws)
     budget = min(max(2 * size, _MIN_BUDGET), _MAX_BUDGET)
-    capacity = min(budget + _SLACK_PER_THREAD * workers.thread_count(), _MAX_ARENA)
-    tiles = draw_tile.compile()  # Now, so that it compiles beside the rest.
-    sort = sort_into_bins.compile().address if draws else 0
-    shade = replay.compile(target.samples).address if draws else 0
-    later = chain.from_iterable(frame.jobs)
-    waiting = list(islice(later, MAX_WAVE_JOBS))
-    count, clears, cleared = len(waiting), True, _cleared_tiles(target, frame)
-    with workers.LOCK:
-        workers.reserve("scratch", _SCRATCH_BYTES)
-        workers.reserve("arrays", frame.arrays)
+    tiles = draw_tile.compile()
+    geometry = []
+    if draws:
+        geometry = [sort_into_bins.compile(), replay.compile(target.samples), run_job.compile()]
+    if compiler.unfinished:
+        compiler.finish([*frame.awaited, tiles, *geometry])
+    sort, shade = (geometry[0].address, geometry[1].address) if draws else (0, 0)
+
+    def run_waves(pool: workers.Pool) -> None:
+        capacity = min(budget + _SLACK_PER_THREAD * pool.threads, _MAX_ARENA)
+        later = chain.from_iterable(frame.jobs)
+        waiting = list(islice(later, MAX_WAVE_JOBS))
+        count, clears, cleared = len(waiting), True, _cleared_tiles(target, frame)
+        pool.reserve("scratch", _SCRATCH_BYTES)
+        pool.reserve("arrays", frame.arrays)
         while count or clears:
-            arena, jobs = _arena_of(capacity), b"".join(waiting)
+            arena, jobs = _arena_of(pool, capacity), b"".join(waiting)
             arena.buffer[: WAVE.size] = WAVE.struct.pack(
                 *(_ARENA_START, budget, arena.size - 64, sort, shade, address_of(draws)),
                 *(address_of(jobs), address_of(surfaces), len(used), 0, count),
@@ -136,29 +149,32 @@ def render(target: Target, frame: Frame) -> None:
                 1,
                 *(clears, target.width, target.height, *_tile_counts(target)),
             )
-            finished = _run_jobs(arena, count, frame.counters) if count else 0
+            finished = _run_jobs(pool, geometry[2], count, frame.counters) if count else 0
             if count and not finished:  # Try the first job alone, and then with more room.
                 count, capacity = 1, 2 * arena.size if count == 1 else capacity
                 continue
             first, end = (WAVE.read(arena.buffer, name) for name in ("first_tile", "end_tile"))
             if first < end:
-                run = min((end - first) // (_JOBS_PER_THREAD * workers.thread_count()) + 1, 16)
+                run = min((end - first) // (_JOBS_PER_THREAD * pool.threads) + 1, 16)
                 WAVE.write(arena.buffer, "tile_run", run)
-                workers.run(tiles, arena.address, -((first - end) // run))
+                pool.run(tiles, arena.address, -((first - end) // run))
             waiting = [*waiting[finished:], *islice(later, finished)]
             count, clears = len(waiting), False
 
+    workers.employ(run_waves, settings.timeout())
 
-def _run_jobs(arena: Pages, count: int, counters: Sequence[Any]) -> int:
+
+def _run_jobs(pool: workers.Pool, code: Code, count: int, counters: Sequence[Any]) -> int:
     """Return how many jobs, from the first on, found room."""
-    code = run_job.compile()
+    arena = pool.arena
+    assert arena is not None
     if not counters:
-        workers.run(code, arena.address, count)
+        pool.run(code, arena.address, count)
         return int(WAVE.read(arena.buffer, "finished"))
     for number in range(count):
         before = [counter.copy() for counter in counters]
         WAVE.write(arena.buffer, "first_job", number)
-        workers.run(code, arena.address, 1)
+        pool.run(code, arena.address, 1)
         if WAVE.read(arena.buffer, "finished") == number:
             for counter, saved in zip(counters, before, strict=True):
                 counter[:] = saved

@@ -39,6 +39,7 @@ class Variant(Struct):
     assemble: int
     needs: Needs
     arrays: int  # Bytes of local arrays, for each worker.
+    codes: list[Code]
     held: list[Any]
 
 
@@ -75,12 +76,12 @@ class Pipeline(Plan):
         if captures:
             key = FeedbackKey(row, self.program.capture_strides, CORNERS[self.assembled])
             stages.append(capture.compile(key))
-        held: list[Any] = [shaders, stages]
+        codes = list(shaders.values())
         if self.rasterizes:
             steps = zip((outline, clip, set_up), self.setup_keys(row), strict=True)
             stages += [kernel.compile(key) for kernel, key in steps if key]
-            held.append(rasterize.compile(raster))
-            fields["raster"] = held[-1].address
+            codes.append(rasterize.compile(raster))
+            fields["raster"] = codes[-1].address
         entries: list[Any] = []
         fields["needs"] = []
         for stage in SHADER_STAGES:
@@ -91,8 +92,11 @@ class Pipeline(Plan):
         )
         first = assemble.compile(self.assemble_key(index_size, restarts))
         arrays = max(code.notes["arrays"] for code in shaders.values())
-        held += record, first
-        return Variant(address_of(record), first.address, _needs(tuple(entries)), arrays, held)
+        codes += *stages, first
+        held = [record, inputs]  # A variant is found by the `id` of its inputs.
+        return Variant(
+            address_of(record), first.address, _needs(tuple(entries)), arrays, codes, held
+        )
 
     def _replay_fields(self, key: FragmentKey, shade: Code) -> dict[str, Any]:
         targets = sum(format is not None for format in self.layout.colors)

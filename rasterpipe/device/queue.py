@@ -23,6 +23,7 @@ from rasterpipe.device.frame import Frame, render
 from rasterpipe.device.pipelines import Pipeline
 from rasterpipe.device.reads import Reads
 from rasterpipe.device.storage import BYTES_HEADER, Storage, address_of, stamps
+from rasterpipe.jit.compiler import Code, unfinished
 from rasterpipe.pipeline.assemble import primitive_count
 from rasterpipe.pipeline.records import DEPTH_SLOT, DRAW, JOB, MAX_DRAWS, QUERIES, RUN
 from rasterpipe.pipeline.state import Rect
@@ -171,6 +172,9 @@ class Queue:
             (vertices, first, count, instances, index_size, base_vertex, seen)
         )
         frame.held += variant, runs, self._queries
+        if unfinished:
+            frame.awaited += variant.codes
+            frame.awaited += [each for each in table.held if isinstance(each, Code)]
         frame.slots |= pipeline.slots
         frame.counters = counters
         if variant.arrays > frame.arrays:

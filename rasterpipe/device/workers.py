@@ -1,6 +1,7 @@
 """The pool of rendering threads: one parallel loop at a time, in which the caller takes part.
 
-Workers run machine code only. Between loops they spin briefly, then sleep.
+Workers run machine code only. Between loops they spin briefly, then sleep. Contexts take
+turns with the pool; one that has waited long gets another, so an endless shader stops only its own.
 """
 
 from __future__ import annotations
@@ -9,6 +10,8 @@ import os
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 
 from rasterpipe import settings
 from rasterpipe.jit import compiler, system
@@ -26,6 +29,8 @@ _SPINS = 400  # Each yields the CPU: about 0.2 ms in all.
 _SIGNAL_INTERVAL = 20_000_000  # Nanoseconds.
 _INTERRUPTED, _TIMED_OUT = 1, 2
 _WORKER_STRIDE = 128
+_PATIENCE = 1.0  # Seconds.
+_NEVER = 2**63 - 1
 
 _POOL = Layout(
     function=PTR,
@@ -64,12 +69,12 @@ def poll(key: None, worker: Pointer) -> Int:
     with when((me.is_caller != 0) & (_shared(pool, "cancel") == 0)):
         now = system.nanoseconds()
         with when(now > pool.deadline):
-            pool.cancel = _TIMED_OUT
+            atomic("xchg", pool.address("cancel"), _TIMED_OUT)
         with when(now > pool.signals_due):
             pool.signals_due = now + _SIGNAL_INTERVAL
             call("PyEval_RestoreThread", VOID, pool.python)
             with when(call("PyErr_CheckSignals", I32) != 0):
-                pool.cancel = _INTERRUPTED
+                atomic("xchg", pool.address("cancel"), _INTERRUPTED)
             pool.python = call("PyEval_SaveThread", PTR)
     return _shared(pool, "cancel")
 
@@ -129,96 +134,134 @@ def lead(key: None, worker: Pointer, function: Pointer, argument: Pointer, count
     return pool.cancel
 
 
-class _Pool:
+class Pool:
+    """Threads and their memory. Use one only in work that was given to `employ`."""
+
     def __init__(self) -> None:
         self.threads = settings.threads()
-        self.timeout = settings.timeout()
-        self.poll = poll.compile()
-        self.lead = lead.function(keep_gil=True)
-        self.started = 1
-        self.running = False
-        self.memory: dict[str, list[Pages]] = {}
-        self.pages = Pages(4096 + self.threads * _WORKER_STRIDE)
-        self.starts = range(4096, self.pages.size, _WORKER_STRIDE)
-        self.caller = self.pages.address + self.starts[0]
-        for start in self.starts:
-            self.pages.buffer[start : start + WORKER.size] = WORKER.pack(
-                pool=self.pages.address, poll=self.poll.address, is_caller=start == self.starts[0]
+        self.lock = threading.RLock()
+        self.employed = False
+        self.arena: Pages | None = None
+        self._timeout: float | None = None
+        self._poll = poll.compile()
+        self._lead = lead.function(keep_gil=True)
+        compiler.finish([self._poll])
+        self._started = 1
+        self._memory: dict[str, list[Pages]] = {}
+        self._pages = Pages(4096 + self.threads * _WORKER_STRIDE)
+        self._starts = starts = range(4096, self._pages.size, _WORKER_STRIDE)
+        self._caller = self._pages.address + starts[0]
+        for start in starts:
+            self._pages.buffer[start : start + WORKER.size] = WORKER.pack(
+                pool=self._pages.address, poll=self._poll.address, is_caller=start == starts[0]
             )
-        _POOL.write(self.pages.buffer, "deadline", 2**63 - 1)
-        system.make_semaphore(self.pages.address + _POOL.offsets["alarm"])
+        system.make_semaphore(self._pages.address + _POOL.offsets["alarm"])
 
-    def start(self) -> None:
+    def _start(self) -> None:
         code = serve.compile()
-        compiler.finish()
+        compiler.finish([code])
         system.keep_forever(code, self)
-        for start in self.starts[self.started :]:
-            self.started += 1
-            system.start_thread(code.address, self.pages.address + start)
+        with suppress(OSError):  # Fewer threads draw the same picture.
+            for start in self._starts[self._started :]:
+                self._started += 1
+                system.start_thread(code.address, self._pages.address + start)
+
+    def reserve(self, field: str, size: int) -> None:
+        """Give each worker at least `size` bytes behind this field of WORKER."""
+        if size and (field not in self._memory or self._memory[field][0].size < size):
+            self._memory.pop(field, None)
+            memory = [Pages(size) for _ in self._starts]
+            for start, pages in zip(self._starts, memory, strict=True):
+                WORKER.write(self._pages.buffer, field, pages.address, start)
+            self._memory[field] = memory
+
+    def trim(self, arena_bytes: int) -> None:
+        """Free what only an unusual frame needed."""
+        self._memory.pop("arrays", None)
+        if self.arena and self.arena.size > arena_bytes:
+            self.arena = None
+
+    def total(self, field: str) -> int:
+        return sum(WORKER.read(self._pages.buffer, field, start) for start in self._starts)
+
+    def limit(self, timeout: float | None) -> None:
+        """Make `run` raise TimeoutError once this many seconds have gone."""
+        self._timeout = timeout
+        deadline = time.monotonic_ns() + int(timeout * 1e9) if timeout else _NEVER
+        _POOL.write(self._pages.buffer, "deadline", deadline)
+
+    def run(self, code: Code, argument: int, count: int) -> None:
+        """Call `code(argument, index, worker)` for each index below `count`, on all threads."""
+        if count > 1 and self._started < self.threads:
+            self._start()
+        start = time.perf_counter()
+        try:
+            outcome = self._lead(self._caller, code.address, argument, count)
+        finally:
+            seconds[code.name] += time.perf_counter() - start
+        if outcome == _TIMED_OUT:
+            raise TimeoutError(
+                f"rendering took more than {self._timeout:g} s, the limit set by --timeout or "
+                "RASTERPIPE_TIMEOUT; a shader may be in an endless loop"
+            )
 
 
-# Whoever holds this owns the workers and their memory. A fork waits for it.
-LOCK = threading.RLock()
-_pool: _Pool | None = None
+_pools: list[Pool] = []
 seconds: defaultdict[str, float] = defaultdict(float)  # Spent in `run`, by kernel.
 
-
-def _forget_threads() -> None:
-    global _pool
-    LOCK._at_fork_reinit()  # type: ignore[attr-defined]
-    _pool = None
+# A forked child has none of the threads. It needs nothing else of a pool, so forks do not wait.
+os.register_at_fork(after_in_child=_pools.clear)
 
 
-os.register_at_fork(
-    before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=_forget_threads
-)
+def _take() -> Pool:
+    while True:
+        for pool in _pools:
+            if pool.lock.acquire(blocking=False):
+                return pool
+        known = _pools[:]
+        if known and known[-1].lock.acquire(timeout=_PATIENCE):
+            return known[-1]
+        pool = Pool()
+        if _pools == known:
+            _pools.append(pool)
 
 
-def _idle_pool() -> _Pool:
-    global _pool
-    if _pool is None:
-        _pool = _Pool()
-    if _pool.running:
-        raise RuntimeError("a signal handler cannot render while the frame it interrupted runs")
-    return _pool
+def employ(work: Callable[[Pool], None], timeout: float | None = None) -> None:
+    """Give `work` a pool to itself. All code that it runs must be finished."""
+    pool = _take()
+    try:
+        if pool.employed:
+            raise RuntimeError("a signal handler cannot render while the frame it interrupted runs")
+        try:
+            pool.employed = True
+            pool.limit(timeout)
+            work(pool)
+        finally:
+            pool.employed = False
+    finally:
+        pool.lock.release()
 
 
-def reserve(field: str, size: int) -> None:
-    """Give each worker at least `size` bytes behind this field of WORKER. Hold LOCK to use them."""
-    pool = _idle_pool()
-    if size and (field not in pool.memory or pool.memory[field][0].size < size):
-        pool.memory[field] = [Pages(size) for _ in pool.starts]
-        for start, pages in zip(pool.starts, pool.memory[field], strict=True):
-            WORKER.write(pool.pages.buffer, field, pages.address, start)
+def run(code: Code, argument: int, count: int) -> None:
+    if code.recipe:
+        compiler.finish([code])
+    employ(lambda pool: pool.run(code, argument, count))
+
+
+def trim(arena_bytes: int) -> None:
+    for pool in _pools:
+        if pool.lock.acquire(blocking=False):
+            try:
+                if not pool.employed:
+                    pool.trim(arena_bytes)
+            finally:
+                pool.lock.release()
 
 
 def thread_count() -> int:
-    return _pool.threads if _pool else settings.threads()
+    return _pools[0].threads if _pools else settings.threads()
 
 
 def total(field: str) -> int:
     """Return the sum of a counter of WORKER."""
-    with LOCK:
-        pool = _pool
-        return sum(WORKER.read(pool.pages.buffer, field, at) for at in pool.starts) if pool else 0
-
-
-def run(code: Code, argument: int, count: int) -> None:
-    """Call `code(argument, index, worker)` for each index below `count`, on all threads."""
-    with LOCK:
-        pool = _idle_pool()
-        compiler.finish()
-        if count > 1 and pool.started < pool.threads:
-            pool.start()
-        if pool.timeout is not None:
-            deadline = time.monotonic_ns() + int(pool.timeout * 1e9)
-            _POOL.write(pool.pages.buffer, "deadline", deadline)
-        start = time.perf_counter()
-        try:
-            pool.running = True
-            outcome = pool.lead(pool.caller, code.address, argument, count)
-        finally:
-            pool.running = False
-            seconds[code.name] += time.perf_counter() - start
-    if outcome == _TIMED_OUT:
-        raise TimeoutError(f"rendering took more than RASTERPIPE_TIMEOUT, {pool.timeout:g} s")
+    return sum(pool.total(field) for pool in _pools)

@@ -15,6 +15,7 @@
 
 from __future__ import annotations
 
+import weakref
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -26,5 +27,9 @@ def create_context() -> moderngl.Context:
 
     from rasterpipe.gl.dispatch import Loader
 
-    settings: dict[str, Any] = {"context": Loader()}
-    return moderngl.create_context(standalone=True, **settings)
+    loader = Loader()
+    settings: dict[str, Any] = {"context": loader}
+    ctx = moderngl.create_context(standalone=True, **settings)
+    # moderngl itself never lets go of a context that is not released.
+    weakref.finalize(ctx, loader.release).atexit = False
+    return ctx

@@ -6,6 +6,7 @@ the state behind it resets it, and only if the change is real.
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -33,6 +34,7 @@ Pipelines: TypeAlias = "dict[tuple[Executable, int], Pipeline]"  # By program an
 class ShareGroup:
     def __init__(self) -> None:
         self.contexts: list[Context] = []
+        self.lock = threading.RLock()  # Held during calls, once there is a second context.
         self.buffers = Names[Buffer]("buffer")
         self.programs = Names[Program | Shader]("program or shader")
         self.syncs = Names[Sync]("sync object")

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from functools import cache
 from typing import Any
+from weakref import WeakSet
 
+from rasterpipe.device import frame
 from rasterpipe.gl import (  # noqa: F401  (Importing a module declares its entry points.)
     draw,
     feedback,
@@ -26,6 +30,7 @@ _IMPLEMENTED = unsupported.REFUSALS | ENTRIES
 NAMES = list(_IMPLEMENTED)
 _FUNCTIONS = list(_IMPLEMENTED.values())
 _INDICES = {name: index for index, name in enumerate(NAMES)}
+_EXPECTED = MemoryError, TimeoutError, ContextLost
 
 # On a lost context these raise, since doing nothing would pass for a blank picture or a result.
 _RESULTS = (
@@ -69,23 +74,54 @@ def _failed(error: BaseException, index: int, ctx: Context, *arguments: Any) -> 
     if isinstance(error, GLError):
         ctx.debug.report(error, name)
         return _ON_ERROR.get(name, 0)
-    if ctx.lost is None:
-        ctx.lost = f"{type(error).__name__} in {name}"
-        ctx.debug.error = GL.CONTEXT_LOST
-        ctx.thunks.bind(ctx, _lost_functions())
-        if isinstance(error, Exception) and not isinstance(error, MemoryError | TimeoutError):
-            import traceback  # Delivering the exception replaces its own traceback.
+    _lose(ctx, f"{type(error).__name__} in {name}")
+    is_a_bug = isinstance(error, Exception) and not isinstance(error, _EXPECTED)
+    if is_a_bug and not hasattr(error, "__notes__"):
+        import traceback  # Delivering the exception replaces its own traceback.
 
-            frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
-            error.add_note(f"Raised in rasterpipe's {name}:\n{frames}")
+        frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
+        error.add_note(f"Raised in rasterpipe's {name}:\n{frames}")
     _zero_outputs(name, arguments)
     return error
+
+
+def _lose(ctx: Context, reason: str) -> None:
+    """The whole share group goes, since any of it may read what was left undrawn."""
+    with ctx.shared.lock:
+        for member in ctx.shared.contexts:
+            member.lost = member.lost or reason
+            member.debug.error = GL.CONTEXT_LOST
+            member.thunks.bind(member, _lost_functions())
+
+
+def _refusal(ctx: Context) -> ContextLost:
+    return ContextLost(f"this OpenGL context was lost to {ctx.lost}; create a new one")
+
+
+@cache
+def _shared_functions() -> list[Implementation]:
+    """Return entry points that take turns with those of the other contexts in a share group."""
+
+    def in_turn(index: int, function: Implementation) -> Implementation:
+        def call(ctx: Context, *arguments: Any) -> int | None:
+            with ctx.shared.lock:
+                try:
+                    return (_lost_functions()[index] if ctx.lost else function)(ctx, *arguments)
+                except GLError:
+                    raise
+                except BaseException as error:  # Before the next thread sees what is half done.
+                    _lose(ctx, f"{type(error).__name__} in {NAMES[index]}")
+                    raise
+
+        return call
+
+    return [in_turn(index, function) for index, function in enumerate(_FUNCTIONS)]
 
 
 @cache
 def _lost_functions() -> list[Implementation]:
     def refuse(ctx: Context, *arguments: Any) -> None:
-        raise ContextLost(f"this OpenGL context was lost to {ctx.lost}; create a new one")
+        raise _refusal(ctx)
 
     def ignore(ctx: Context, *arguments: Any) -> None:
         ctx.debug.error = GL.CONTEXT_LOST
@@ -110,8 +146,21 @@ class Loader:
 
     def __init__(self, share: Loader | None = None) -> None:
         self._thunks = Thunks(_interface())
-        self.context: Context | None = Context(self._thunks, share.context if share else None)
-        self._thunks.bind(self.context, _FUNCTIONS)
+        self.context: Context | None = None
+        other = share.context if share else None
+        if other is None:
+            self.context = Context(self._thunks)
+            self._thunks.bind(self.context, _FUNCTIONS)
+        else:
+            if other.lost is None and len(other.shared.contexts) == 1:
+                other.thunks.bind(other, _shared_functions())
+                other.thunks.wait()
+            with other.shared.lock:
+                if other.lost:
+                    raise _refusal(other)
+                self.context = Context(self._thunks, other)
+                self._thunks.bind(self.context, _shared_functions())
+        _LOADERS.add(self)
 
     def load_opengl_function(self, name: str) -> int:
         """Return an address, good for as long as this object lives, or 0 for an unknown name."""
@@ -120,12 +169,37 @@ class Loader:
 
     def release(self) -> None:
         context, self.context = self.context, None
-        if context is not None:
-            self._thunks.unbind()
-            context.release()
+        if context is None:
+            return
+        self._thunks.unbind()
+        if not sys.is_finalizing():  # Or a thread that will never run again may have the lock.
+            with context.shared.lock:
+                others = [each for each in context.shared.contexts if each is not context]
+                try:
+                    context.release()
+                except BaseException as error:
+                    if others:
+                        _lose(others[0], f"{type(error).__name__} in releasing another")
+                    raise
+            frame.trim()
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, *exception: object) -> None:
         pass
+
+
+_LOADERS: WeakSet[Loader] = WeakSet()
+
+
+def _after_fork() -> None:
+    """A call that another thread was making will never end here."""
+    for loader in _LOADERS:
+        if (ctx := loader.context) is not None:
+            ctx.shared.lock._at_fork_reinit()  # type: ignore[attr-defined]
+            if ctx.thunks.is_in_call:
+                _lose(ctx, "a fork while another thread was using it")
+
+
+os.register_at_fork(after_in_child=_after_fork)

@@ -18,6 +18,7 @@ from rasterpipe.gl.errors import (
 from rasterpipe.gl.executable import NO_EXECUTABLE, Executable
 from rasterpipe.gl.names import Named, name_or_zero
 from rasterpipe.gl.registry import VALUES, entry
+from rasterpipe.jit import compiler
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
@@ -161,7 +162,8 @@ def glShaderSource(ctx: Context, name: int, count: int, strings: int, lengths: i
 @entry
 def glCompileShader(ctx: Context, name: int) -> None:
     shader = find(ctx, name, Shader)
-    shader.compiled = glsl.compile_shader(STAGES[shader.type], shader.source)
+    with compiler.LOCK:
+        shader.compiled = glsl.compile_shader(STAGES[shader.type], shader.source)
     if not shader.compiled.ok:
         ctx.debug.compiler_said(shader.compiled.log)
 
@@ -237,13 +239,14 @@ def glLinkProgram(ctx: Context, name: int) -> None:
     users = [user for user in ctx.shared.contexts if user.program is program]
     for user in users:
         user.queries.check_not_capturing()
-    linked = glsl.link(
-        [shader.compiled for shader in program.shaders],
-        program.attribute_bindings,
-        program.output_bindings,
-        program.feedback_varyings,
-        program.feedback_mode == GL.INTERLEAVED_ATTRIBS,
-    )
+    with compiler.LOCK:
+        linked = glsl.link(
+            [shader.compiled for shader in program.shaders],
+            program.attribute_bindings,
+            program.output_bindings,
+            program.feedback_varyings,
+            program.feedback_mode == GL.INTERLEAVED_ATTRIBS,
+        )
     if program.executable is not NO_EXECUTABLE:
         ctx.shared.objects_changed()
     program.log, program.valid = linked.log, False

@@ -8,10 +8,12 @@ other.
 
 from __future__ import annotations
 
-import atexit
+import _thread
 import ctypes
-import os
+import math
+import sys
 import threading
+import time
 from collections import deque
 from functools import cache
 from typing import Any, Literal
@@ -20,6 +22,7 @@ import llvmlite.binding as llvm
 from llvmlite.binding import ffi
 
 from rasterpipe import floats, settings
+from rasterpipe.jit import system
 from rasterpipe.jit.host import Target
 
 Form = Literal["llvm", "llvm-opt", "bc", "asm", "obj"]
@@ -30,14 +33,18 @@ _EFFORTS = (0, 2, 2, 3)
 _FIRST_OPTIMISED = 2
 
 _MAX_THREADS = 8  # One thread traces, and cannot keep more than these busy.
+_LONG = 1.0  # Seconds after which a job stops holding others up: it may never be wanted...
+_MAX_LONG = 4  # ...for this many at once.
+_GLANCE = 0.05  # Seconds between looks for signals, and for jobs that lack a thread.
+_ROOM, _ROOM_PER_CHARACTER = 32 * 2**20, 100  # Bytes that must be free before LLVM is called.
 
 _queue: deque[Job] = deque()
-_threads: set[threading.Thread] = set()  # They end when the queue is empty.
-_running: set[Job] = set()
+_running: dict[Job, float] = {}  # When each began. A thread ends when it finds no job to take.
 _paused = False
+_top_down = False
 _handover = threading.Lock()  # Guards these four.
 _idle_machines: dict[tuple[Target, int], list[Any]] = {}
-_open_jobs: set[Job] = set()
+_LLVM_LOCK = ffi.lib._lock._lock
 
 
 def new_machine(target: Target, level: int) -> Any:
@@ -70,50 +77,70 @@ def _can_schedule(target: Target) -> bool:
     return target.is_x86 and llvm.llvm_version_info[0] in (20, 21, 22)
 
 
-def _schedule(top_down: bool) -> None:
+def _schedule() -> None:
     """Top down, LLVM interleaves a value's registers; by default, on x86, it takes one at a time.
 
-    The option is global: jobs that run together share it, and it is put back for llvmlite's
-    other users.
+    The option is global: it follows the latest job, and is put back for llvmlite's other users.
+    It changes the order of instructions and no result, so code that they compile meanwhile is safe.
     """
-    direction = "topdown" if top_down else "bottomup"
-    llvm.set_option("rasterpipe", f"-misched-prera-direction={direction}")
+    global _top_down
+    wanted = any(job.top_down for job in list(_running)[-1:])
+    if wanted != _top_down:
+        direction = "topdown" if wanted else "bottomup"
+        llvm.set_option("rasterpipe", f"-misched-prera-direction={direction}")
+        _top_down = wanted
+
+
+def check_room(characters: int = 0) -> None:
+    """LLVM aborts the process if an allocation fails."""
+    system.check_room(_ROOM + _ROOM_PER_CHARACTER * characters)
+
+
+def mend_lock() -> None:
+    """Let go of llvmlite's lock, which an interrupt at the wrong moment leaves with this thread."""
+    while _LLVM_LOCK._is_owned():
+        _LLVM_LOCK.release()
 
 
 class Job:
-    """A module on its way to one of the forms. Use jobs under the compiler's lock."""
+    """A module on its way to one of the forms. Other than to `wait`, hold the compiler's lock."""
 
     def __init__(
         self, text: str, target: Target, level: int, top_down: bool, form: Form = "obj"
     ) -> None:
         self._target, self._level, self._form = target, level, form
         self.top_down = top_down and _can_schedule(target)
+        self._size = len(text)
+        check_room(self._size)
         self._context = llvm.create_context()
         self._module = llvm.parse_assembly(_header(target) + text, self._context)
         self._module.verify()
-        self.done = threading.Event()
-        self._outcome: bytes | Exception = b""
-        with _handover:
-            _queue.append(self)
-            _open_jobs.add(self)
+        self.outcome: bytes | BaseException | None = None
+        self._unfinished = threading.Lock()  # An interrupt can leave an Event locked for good.
+        self._unfinished.acquire()
+        _queue.append(self)
         _staff()
 
     def run(self) -> None:
+        outcome: bytes | BaseException
         try:
+            check_room(self._size)
             machines = _idle_machines.setdefault((self._target, self._level), [])
             with _handover:
+                _schedule()
                 machine = machines.pop() if machines else None
             machine = machine or new_machine(self._target, self._level)
-            self._outcome = self._translate(machine)
+            outcome = self._translate(machine)
             machines.append(machine)
-        except Exception as error:
-            self._outcome = error
-        finally:
-            with _handover:
-                _running.remove(self)
-                if self.top_down and not _running:
-                    _schedule(top_down=False)
-            self.done.set()
+        except BaseException as error:
+            outcome = error
+        with _handover:
+            try:
+                del _running[self]
+                _schedule()
+            finally:
+                self.outcome = outcome
+                self._unfinished.release()
 
     def _translate(self, machine: Any) -> bytes:
         if self._level >= _FIRST_OPTIMISED and self._form != "llvm":
@@ -124,18 +151,24 @@ class Job:
             self._module.as_bitcode() if self._form == "bc" else str(self._module).encode()
         )
 
-    def result(self) -> bytes:
+    def glance(self) -> None:
+        if self._unfinished.acquire(timeout=_GLANCE):
+            self._unfinished.release()
+
+    def wait(self) -> None:
         """Wait, in a way that Ctrl-C can interrupt."""
-        _staff()
-        if not self.done.is_set():  # In a forked child, the event's own lock may be taken.
-            self.done.wait()
-        if self in _open_jobs:
-            _open_jobs.remove(self)
-            self._module.close()
-            self._context.close()
-        if isinstance(self._outcome, Exception):
-            raise self._outcome
-        return self._outcome
+        while self.outcome is None:
+            _staff()
+            self.glance()
+
+    def result(self) -> bytes:
+        self.wait()
+        self._module.close()
+        self._context.close()
+        if isinstance(self.outcome, BaseException):
+            raise self.outcome
+        assert self.outcome is not None
+        return self.outcome
 
 
 @cache
@@ -169,52 +202,77 @@ def _thread_limit() -> int:
     return min(settings.threads(), _MAX_THREADS)
 
 
+def _next_job() -> Job | None:
+    if _paused or len(_running) >= _thread_limit() + _MAX_LONG:
+        return None
+    recent = [job for job, began in _running.items() if time.monotonic() < began + _LONG]
+    if len(recent) >= _thread_limit():
+        return None
+    ready = (job for job in list(_queue) if all(job.top_down == r.top_down for r in recent))
+    return next(ready, None)
+
+
 def _staff() -> None:
-    """Start a thread if jobs are waiting and a core is free."""
+    """Start a thread if a job is waiting and a core is free."""
     global _paused
-    _paused = False
-    if _queue and len(_threads) < _thread_limit():
-        try:
-            threading.Thread(target=_serve, name="rasterpipe compiler", daemon=True).start()
-        except RuntimeError:  # The interpreter is shutting down, or may have no more threads.
-            _serve()
+    mend_lock()
+    with _handover:
+        _paused = False
+        if _next_job() is None:
+            return
+    starting = threading.Lock()
+    starting.acquire()
+    try:
+        if not sys.is_finalizing():  # Or the thread would never run.
+            _thread.start_new_thread(_serve, (starting,))
+            starting.acquire(timeout=_GLANCE)  # Hands it the GIL now.
+            return
+    except RuntimeError:  # The process may have no more threads.
+        pass
+    _serve(starting)
 
 
 @floats.default_mode()
-def _serve() -> None:
-    me = threading.current_thread()
+def _serve(starting: threading.Lock) -> None:
+    starting.release()
     while True:
         with _handover:
-            ready = [job for job in _queue if all(job.top_down == r.top_down for r in _running)]
-            if _paused or not ready:
-                _threads.discard(me)
+            job = _next_job()
+            if job is None:
                 return
-            job = ready[0]
-            _threads.add(me)
+            _running[job] = time.monotonic()
             _queue.remove(job)
-            if job.top_down and not _running:
-                _schedule(top_down=True)
-            _running.add(job)
         job.run()
+        if isinstance(job.outcome, KeyboardInterrupt):  # This is the caller's own thread.
+            raise job.outcome
 
 
-@atexit.register
-def pause() -> None:
-    """Begin no job until one is needed, and let those under way end.
+def pause(seconds: float = math.inf) -> bool:
+    """Begin no job until one is needed, and return whether those under way ended in time.
 
     LLVM cannot be stopped half way, and would crash if a fork or an exit took its state from it.
     """
     global _paused
-    with _handover:
-        _paused = True
-        begun = _open_jobs.difference(_queue)
-    for job in begun:
-        job.done.wait()
+    mend_lock()
+    deadline, _paused = time.monotonic() + seconds, True
+    while time.monotonic() < deadline:
+        if _handover.acquire(timeout=_GLANCE):
+            begun, _paused = list(_running), True
+            _handover.release()
+            if not begun:
+                return True
+            begun[0].glance()
+    return False
 
 
-def _forget_threads() -> None:
-    _handover._at_fork_reinit()  # type: ignore[attr-defined]
-    _threads.clear()
+def before_fork() -> None:
+    """Leave no thread inside LLVM: code is also freed, and numba compiles, under this lock."""
+    while not (pause() and _LLVM_LOCK.acquire() and not _running):
+        pass
 
 
-os.register_at_fork(after_in_child=_forget_threads)
+def after_fork(in_child: bool) -> None:
+    if in_child:
+        _handover._at_fork_reinit()  # type: ignore[attr-defined]
+        _LLVM_LOCK._at_fork_reinit()
+    mend_lock()

@@ -1,16 +1,17 @@
 """From LLVM text to callable machine code.
 
 `build` returns at once, and the code is generated in the background. Its address can go into
-records straight away, but nothing may call it until `finish` has returned.
+records straight away, but nothing may call it until `finish` has been given it.
 """
 
 from __future__ import annotations
 
+import atexit
 import itertools
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -18,30 +19,60 @@ import llvmlite.binding as llvm
 from msgspec import Struct, field
 
 from rasterpipe import floats, settings
-from rasterpipe.jit import codegen, host
+from rasterpipe.jit import codegen, host, system
 from rasterpipe.jit.cache import Entry
 from rasterpipe.jit.stubs import Stub
 
 _MAX_UNFINISHED = 64  # Each holds an LLVM module.
 _UNITS_PER_JIT = 32  # A JIT is slow to make, but gives some memory back only when it goes.
+_EXIT_PATIENCE = 0.25  # Seconds. Most units compile in less.
 
-LOCK = threading.RLock()  # Held while we use LLVM, and across a fork.
+# Held while we read GLSL, trace or use LLVM, and across a fork. Their late imports come under it,
+# since a forked child would wait for ever for a module that another thread was importing.
+LOCK = threading.RLock()
 
 compiled: Counter[str] = Counter()  # How many units this process has compiled, by first export.
-_unfinished: dict[Code, tuple[codegen.Job, Entry | None]] = {}
+unfinished: set[int] = set()  # The `id` of each Code that cannot be called yet.
+_jobs: dict[Code, codegen.Job] = {}
 _serials = itertools.count()
 
 
 def _before_fork() -> None:
     LOCK.acquire()
-    codegen.pause()
+    codegen.before_fork()
+
+
+def _after_fork(in_child: bool) -> None:
+    codegen.after_fork(in_child)
+    (LOCK._at_fork_reinit if in_child else LOCK.release)()  # type: ignore[attr-defined]
 
 
 os.register_at_fork(
     before=_before_fork,
-    after_in_parent=LOCK.release,
-    after_in_child=LOCK._at_fork_reinit,  # type: ignore[attr-defined]
+    after_in_parent=lambda: _after_fork(in_child=False),
+    after_in_child=lambda: _after_fork(in_child=True),
 )
+
+
+class _Exit:
+    """Keeps LLVM's destructors from running under a thread that is still inside it.
+
+    `atexit` drops this once every handler has run, when nothing can want another thread's work.
+    """
+
+    armed = False
+
+    def arm(self) -> None:
+        self.armed = True
+
+    def __del__(self) -> None:
+        if self.armed:
+            is_ours = LOCK.acquire(timeout=_EXIT_PATIENCE)
+            if not (codegen.pause(_EXIT_PATIENCE) and is_ours):
+                system.skip_exit_handlers()
+
+
+atexit.register(_Exit().arm)
 
 
 class Source(Struct):
@@ -60,27 +91,34 @@ def _jit(generation: int) -> Any:
 
 
 class Code:
-    """A function in machine code, whose memory goes when this does."""
+    """A function in machine code. Its memory goes when this does, so keep it with its address."""
 
     def __init__(self, name: str, notes: dict[str, Any], image: bytes | None = None) -> None:
+        self._unfinished = unfinished  # The module may be gone before this is.
         self.name, self.notes = name, notes
+        self.recipe: tuple[Source, Entry | None] | None = None  # Until it is compiled.
+        self._library: Any = None
         if image is None:
             self._stub = Stub()
             self.address = self._stub.address
+            unfinished.add(id(self))
         else:
             self._link(image)
 
     def complete(self, image: bytes) -> None:
-        self._link(image)
+        if self._library is None:
+            self._link(image)
         self._stub.point_at(self.address)
+        self.recipe = None
+        unfinished.discard(id(self))
 
     def _link(self, image: bytes) -> None:
+        codegen.check_room()
         builder = llvm.JITLibraryBuilder().add_object_img(image).add_current_process()
         serial = next(_serials)
-        jit = _jit(serial // _UNITS_PER_JIT)
-        self._library = builder.export_symbol(self.name).link(jit, f"kernel{serial}")
-        self._jit = jit
-        self.address = self._library[self.name]
+        self._jit = _jit(serial // _UNITS_PER_JIT)
+        library = builder.export_symbol(self.name).link(self._jit, f"kernel{serial}")
+        self.address, self._library = library[self.name], library
         if settings.perf_map():
             sections = llvm.ObjectFileRef.from_data(image).sections()
             size = sum(section.size() for section in sections if section.is_text())
@@ -88,6 +126,7 @@ class Code:
                 file.write(f"{self.address:x} {size:x} {self.name}\n")
 
     def __del__(self) -> None:
+        self._unfinished.discard(id(self))
         self._library = None  # It must go before the JIT that holds it.
 
 
@@ -104,7 +143,6 @@ def _start(source: Source, target: host.Target, level: int, form: codegen.Form) 
 def translate(source: Source, target: host.Target, level: int, form: codegen.Form) -> bytes:
     """Return what LLVM makes of a unit, for any CPU, without linking or caching it."""
     with LOCK:
-        finish()
         return _start(source, target, level, form).result()
 
 
@@ -113,25 +151,54 @@ def build(identity: str | None, write: Callable[[], Source]) -> Code:
     """Start compiling what `write` returns, or load what the same identity gave before."""
     target, level = host.host_target(), opt_level()
     entry = None if identity is None else Entry(f"{target} O{level} {identity}")
-    if entry and (found := entry.load()):
-        with LOCK:
-            return Code(*found)
-    source = write()
     with LOCK:
-        finish(_MAX_UNFINISHED)
-        code = Code(source.exports[0], source.notes)
-        _unfinished[code] = _start(source, target, level, "obj"), entry
-        compiled[code.name] += 1
-        return code
+        try:
+            if entry and (found := entry.load()):
+                return Code(*found)
+            source = write()
+            finish(list(_jobs)[:-_MAX_UNFINISHED])
+            code = Code(source.exports[0], source.notes)
+            code.recipe = source, entry
+            _job_of(code)
+            compiled[code.name] += 1
+            return code
+        finally:
+            codegen.mend_lock()
 
 
-def finish(leaving: int = 0) -> None:
-    """Wait until all code can be called, other than the latest `leaving` units."""
-    while len(_unfinished) > leaving:
-        with LOCK:
-            for code, (job, entry) in list(_unfinished.items())[:1]:
-                image = job.result()
+def _job_of(code: Code) -> codegen.Job | None:
+    """Return the job that a unit waits for, starting one if the last failed."""
+    if code.recipe and code not in _jobs:
+        _jobs[code] = _start(code.recipe[0], host.host_target(), opt_level(), "obj")
+    return _jobs.get(code)
+
+
+def _collect() -> None:
+    """Link all that is ready, and forget the jobs that failed."""
+    for code, job in list(_jobs.items()):
+        if job.outcome is not None:
+            del _jobs[code]
+            if code.recipe and isinstance(job.outcome, bytes):
+                image, entry = job.result(), code.recipe[1]
                 code.complete(image)
-                _unfinished.pop(code, None)
                 if entry:
                     entry.store((code.name, code.notes, image))
+
+
+def finish(codes: Iterable[Code] | None = None) -> None:
+    """Wait until these can be called, or else all that is under way."""
+    for code in list(_jobs) if codes is None else codes:
+        is_retry = False  # A job may have failed for a reason that has since gone.
+        while code.recipe:
+            try:
+                with LOCK:
+                    job = _job_of(code)
+                if job:
+                    job.wait()
+                with LOCK:
+                    _collect()
+                    if job and is_retry and code.recipe:
+                        job.result()
+                is_retry = True
+            finally:
+                codegen.mend_lock()

@@ -6,6 +6,7 @@ import ctypes
 from collections.abc import Callable, Hashable
 from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 from rasterpipe.jit import compiler, graph, host
 from rasterpipe.jit.compiler import Code, Source
@@ -41,6 +42,7 @@ class Kernel:
         self.parameters = parameters
         self.result = result
         self.compile = lru_cache(VARIANTS_IN_MEMORY)(self._compile)
+        self._alive: WeakValueDictionary[Hashable, Code] = WeakValueDictionary()
 
     def source(self, key: Hashable, target: host.Target) -> Source:
         # Only a cold start needs these.
@@ -70,14 +72,19 @@ class Kernel:
         # The cache is keyed on this package's source, so it cannot vouch for other generators.
         ours = module.startswith("rasterpipe.")
         identity = f"{module}.{self.generator.__qualname__} {key!r}" if ours else None
-        return compiler.build(identity, lambda: self.source(key, host.host_target()))
+        with compiler.LOCK:  # Threads that miss together get the same code.
+            code = self._alive.get(key)
+            if code is None:
+                code = compiler.build(identity, lambda: self.source(key, host.host_target()))
+                self._alive[key] = code
+            return code
 
     def function(self, key: Hashable = None, keep_gil: bool = False) -> Callable[..., Any]:
         """Return the kernel as something that Python can call directly, on the calling thread."""
         prototype = ctypes.PYFUNCTYPE if keep_gil else ctypes.CFUNCTYPE
         types = [_C_TYPES[type] for type in (self.result, *self.parameters)]
         code = self.compile(key)
-        compiler.finish()
+        compiler.finish([code])
         function = prototype(*types)(code.address)
         function.code = code  # type: ignore[attr-defined]
         return function

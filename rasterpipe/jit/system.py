@@ -9,13 +9,13 @@ import os
 
 from rasterpipe.jit.graph import target
 from rasterpipe.jit.memory import call, load, stack, store
+from rasterpipe.jit.modes import MXCSR_DEFAULT
 from rasterpipe.jit.types import I32, I64, VOID
 from rasterpipe.jit.value import Int, Pointer, const
 
 SEMAPHORE_BYTES = 32
 
 _CLOCK_MONOTONIC_COARSE = 6  # The clock of `time.monotonic_ns`, a tick behind and far quicker.
-_MXCSR_DEFAULT = 0x1F80  # All exceptions masked, round to nearest, denormals kept.
 
 _libc = ctypes.CDLL(None)
 
@@ -33,6 +33,11 @@ class Pages:
                 self.buffer.madvise(mmap.MADV_HUGEPAGE)
         self.size = size
         self.address = ctypes.addressof(ctypes.c_char.from_buffer(self.buffer))
+
+
+def check_room(size: int) -> None:
+    """Raise MemoryError now, ahead of native code that would abort the process instead."""
+    Pages(size)
 
 
 def make_executable(address: int, size: int) -> None:
@@ -57,6 +62,12 @@ def make_semaphore(address: int) -> None:
 def keep_forever(*things: object) -> None:
     """Keep objects alive past the interpreter's shutdown, for threads that outlast it."""
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(things))
+
+
+def skip_exit_handlers() -> None:
+    """When Python has shut down, flush C's streams and end with its status, running no more."""
+    _libc.on_exit(_libc._exit, None)
+    _libc.__cxa_atexit(_libc.fflush, None, None)  # The last to be registered runs first.
 
 
 # For kernels
@@ -98,5 +109,5 @@ def set_float_mode(mode: Int | None = None) -> None:
         call("llvm.aarch64.set.fpcr", VOID, const(0, I64) if mode is None else mode)
         return
     place = stack(4)
-    store(place, const(_MXCSR_DEFAULT, I32) if mode is None else mode)
+    store(place, const(MXCSR_DEFAULT, I32) if mode is None else mode)
     call("llvm.x86.sse.ldmxcsr", VOID, place)

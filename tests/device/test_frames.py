@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import rasterpipe
-from rasterpipe.device import frame, queue
+from rasterpipe.device import frame, queue, workers
 from tests.gl.stage import assert_alike
 
 VERTEX = """#version 330
@@ -68,8 +68,8 @@ def test_a_mixed_frame_is_llvmpipes(ctx, reference, samples):
 @pytest.mark.parametrize(
     "changes",
     [
-        [(frame, "_MIN_BUDGET", 0), (frame, "_SLACK_PER_THREAD", 0), (frame, "_arena", None)],
-        [(frame, "_MAX_BUDGET", 20000), (frame, "_SLACK_PER_THREAD", 0), (frame, "_arena", None)],
+        [(frame, "_MIN_BUDGET", 0), (frame, "_SLACK_PER_THREAD", 0)],
+        [(frame, "_MAX_BUDGET", 20000), (frame, "_SLACK_PER_THREAD", 0)],
         [(frame, "MAX_WAVE_JOBS", 3)],
         [(queue, "_SMALL_JOB", 50)],
         [(queue, "_MAX_HELD_BYTES", 30000)],
@@ -80,6 +80,7 @@ def test_the_route_changes_nothing(ctx, monkeypatch, changes):
     picture, counts = mixed_frame(ctx)
     for module, name, value in changes:
         monkeypatch.setattr(module, name, value)
+    workers.trim(0)
     other_picture, other_counts = mixed_frame(ctx)
     assert (picture == other_picture).all()
     assert counts == other_counts
