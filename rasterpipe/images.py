@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import struct
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -24,11 +25,16 @@ MOST_SIDE = 16384
 MOST_PIXELS = 8192 * 8192
 SIZE_LIMIT = f"at most {MOST_SIDE} pixels a side and {MOST_PIXELS:,} in all"
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "TGA")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".tga")
 
 _DEFLATE_LEVEL = 0  # At ISA-L's levels 1 and 2 the bytes differ from one thread to another.
 _UP_FILTER = 2
 _RGBA = 6
 _WARNING_FILTERS = threading.Lock()  # They belong to the whole process.
+
+
+class NotFetched(InputError):
+    """The file only stands for a picture that is stored elsewhere."""
 
 
 def check_size(width: int, height: int) -> None:
@@ -54,13 +60,31 @@ def read_image(path: Path | BinaryIO, upright: bool = True) -> Pixels:
     with _open(path) as image:
         if upright:
             ImageOps.exif_transpose(image, in_place=True)
-        if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PNG"):
-            values = np.asarray(image)  # Pillow's own conversion would clip these at 255.
-            opaque = values != image.info.get("transparency", -1)
-            return np.dstack([values >> 8] * 3 + [opaque * 255]).astype(np.uint8)
-        if image.mode in ("I", "F"):
-            raise InputError("32-bit channels are not supported; save it with 8 or 16 bits")
-        return np.asarray(image.convert("RGBA"))
+        return to_rgba(image)
+
+
+def read_frames(path: Path) -> Generator[Pixels, None, None]:
+    """Decode every frame, upright. Checksums are checked, so damage is not taken for change."""
+    from PIL import ImageOps, ImageSequence
+
+    with _open(path) as image:
+        image.verify()
+    with _open(path) as image:
+        for frame in ImageSequence.Iterator(image):
+            check_size(*frame.size)
+            ImageOps.exif_transpose(frame, in_place=True)
+            yield to_rgba(frame)
+
+
+def to_rgba(image: Image) -> Pixels:
+    """Return the pixels of a Pillow image of any mode with 8 or 16 bits."""
+    if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PNG"):
+        values = np.asarray(image)  # Pillow's own conversion would clip these at 255.
+        opaque = values != image.info.get("transparency", -1)
+        return np.dstack([values >> 8] * 3 + [opaque * 255]).astype(np.uint8)
+    if image.mode in ("I", "F"):
+        raise InputError("32-bit channels are not supported; save it with 8 or 16 bits")
+    return np.asarray(image.convert("RGBA"))
 
 
 @contextmanager
@@ -77,13 +101,36 @@ def _open(path: Path | BinaryIO) -> Iterator[Image]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except UnidentifiedImageError:
-        raise InputError(f"{path}: this is not a picture ({', '.join(FORMATS)})") from None
+        raise _not_a_picture(path) from None
     except Image.DecompressionBombError:
         raise InputError(f"{path}: the picture is too large: {SIZE_LIMIT}") from None
     except SyntaxError as error:  # Pillow's name for a damaged chunk.
         raise InputError(f"{path}: cannot read it: {error}") from None
     except (OSError, ValueError) as error:
         raise cannot_read(Path(str(path)), error) from None
+
+
+def _not_a_picture(path: Path | BinaryIO) -> InputError:
+    """Name the cause where it is one of the things that happen to files in a repository."""
+    start = None
+    if isinstance(path, Path) and path.is_file():
+        with path.open("rb") as file:
+            start = file.read(64)
+    if start == b"":
+        return InputError(f"{path}: this is not a picture: the file is empty")
+    if start and b"version https://git-lfs." in start:
+        return NotFetched(
+            f"{path}: this is a Git LFS pointer, not the picture; run `git lfs pull`, "
+            "or give actions/checkout `lfs: true`"
+        )
+    if start and start.startswith((b"\x89PNG\n\x1a", b"\x89PNG\r\n\x1a\r", b"\x89PNG\r\r")):
+        return InputError(
+            f"{path}: this PNG's line ends were converted as if it were text; "
+            "put `*.png binary` in .gitattributes and add the picture again"
+        )
+    if start and start.startswith(b"\x89PNG"):
+        return InputError(f"{path}: this PNG is damaged")
+    return InputError(f"{path}: this is not a picture ({', '.join(FORMATS)})")
 
 
 def encode_png(pixels: Pixels) -> bytes:
@@ -108,6 +155,16 @@ def encode_png(pixels: Pixels) -> bytes:
             *chunk(b"IEND", b""),
         ]
     )
+
+
+def encode_small_png(pixels: Pixels) -> bytes:
+    """Encode slowly and well, for a file that is kept in a repository or put in a page."""
+    from PIL import Image
+
+    file = io.BytesIO()
+    opaque = pixels[..., 3].min() == 255
+    Image.fromarray(pixels[..., :3] if opaque else pixels).save(file, "PNG")
+    return file.getvalue()
 
 
 def write_png(path: Path, pixels: Pixels) -> None:

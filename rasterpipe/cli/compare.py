@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import math
+import os
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from rasterpipe.cli.options import FILE, Status, given, png_name, scene_options
+from rasterpipe.cli.options import FILE, Status, given, png_name, scene_options, timeout_option
 
 if TYPE_CHECKING:
     from rasterpipe.cli.pictures import Picture
-
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".tga")
+    from rasterpipe.compare import Tolerance
+    from rasterpipe.report import ReportFolder
 
 
 @click.command()
-@click.argument("first", metavar="INPUT | A.png", type=FILE)
-@click.argument("second", metavar="[B.png]", type=FILE, required=False)
+@click.argument("first", metavar="INPUT | EXPECTED", type=FILE)
+@click.argument("second", metavar="[ACTUAL]", type=FILE, required=False)
 @click.option(
     "--threshold",
     metavar="LEVELS",
@@ -35,21 +36,32 @@ PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".
 @click.option(
     "--diff", metavar="OUT.png", type=FILE, callback=png_name, help="Draw where they differ."
 )
+@click.option(
+    "--report",
+    metavar="FOLDER",
+    type=FILE,
+    help="Where to write report.html on failure. Default for two folders: rasterpipe-report.",
+)
 @scene_options
+@timeout_option
 def compare(
     first: Path,
     second: Path | None,
     diff: Path | None,
+    report: Path | None,
     threshold: int | None,
     allowed_percent: float | None,
     **options: Any,
 ) -> Status:
-    """Compare any input on rasterpipe and on the system's driver, or compare two pictures.
+    """Compare two pictures or folders, or any input on rasterpipe and on the system's driver.
 
     Of several frames, all are compared and the worst is reported.
     """
-    from rasterpipe.cli import pictures
+    from rasterpipe.cli import folders, pictures
+    from rasterpipe.compare import Tolerance, measure
     from rasterpipe.files import Protected
+    from rasterpipe.images import SUFFIXES
+    from rasterpipe.report import DEFAULT_FOLDER
 
     limits = given({"threshold": threshold, "allowed_percent": allowed_percent})
     if math.isnan(allowed_percent or 0):
@@ -57,47 +69,72 @@ def compare(
     if second is not None:
         for name in given(options):
             raise click.UsageError(f"--{name} applies to a scene, not to two pictures")
-        if diff is not None:
-            Protected([first, second]).check(diff)
-        return _report(pictures.from_file(first), pictures.from_file(second), limits, diff)
-    if first.suffix.lower() in PICTURE_SUFFIXES:
+        if os.path.isdir(first) or os.path.isdir(second):
+            if diff is not None:
+                raise click.UsageError("--diff is for one pair; the report has a diff of each")
+            if os.path.isfile(first) or os.path.isfile(second):
+                raise click.UsageError("give two pictures or two folders, not one of each")
+            output = report or Path(DEFAULT_FOLDER)
+            return folders.compare_folders(first, second, Tolerance(**limits), output)
+        inputs, pairs = [first, second], pictures.from_files(first, second)
+    elif os.path.isdir(first):
+        raise click.UsageError("give a second folder to compare with")
+    elif first.suffix.lower() in SUFFIXES:
         raise click.UsageError("give a second picture to compare with, or a scene file")
+    else:
+        from rasterpipe import scene
+        from rasterpipe.scene import schema
 
-    from rasterpipe import scene
-    from rasterpipe.compare import Tolerance, measure
-    from rasterpipe.scene import schema
+        loaded = scene.load(first, scene.Options(**given(options)))
+        for warning in loaded.warnings:
+            click.echo(f"warning: {warning}", err=True)
+        limits = schema.given(loaded.compare, "threshold", "allowed_percent") | limits
+        inputs, pairs = list(loaded.inputs), pictures.from_both_drivers(loaded)
 
-    loaded = scene.load(first, scene.Options(**given(options)))
-    for warning in loaded.warnings:
-        click.echo(f"warning: {warning}", err=True)
     if diff is not None:
-        Protected(loaded.inputs).check(diff)
-    limits = schema.given(loaded.compare, "threshold", "allowed_percent") | limits
+        Protected(inputs).check(diff)
+    folder = folders.fresh_report(report, inputs) if report else None
+    tolerance = Tolerance(**limits)
 
-    def badness(pair: tuple[Picture, Picture]) -> tuple[int, int]:
-        difference = measure(pair[0].pixels, pair[1].pixels, Tolerance(**limits))
+    def badness(pair: tuple[Picture, Picture]) -> tuple[float, int]:
+        if pair[0].pixels.shape != pair[1].pixels.shape:
+            return math.inf, 0
+        difference = measure(pair[0].pixels, pair[1].pixels, tolerance)
         return difference.differing, difference.largest
 
-    with closing(pictures.from_both_drivers(loaded)) as pairs:
-        worst = max(pairs, key=badness)
-    return _report(*worst, limits, diff)
+    try:
+        with closing(pairs):
+            worst = max(pairs, key=badness)
+    except pictures.FrameCountsDiffer as error:
+        click.echo(f"FAIL: {error}")
+        return Status.PICTURES_DIFFER
+    return _conclude(*worst, tolerance, diff, folder)
 
 
-def _report(a: Picture, b: Picture, limits: dict[str, Any], diff: Path | None) -> Status:
-    from rasterpipe.compare import Tolerance, diff_picture, measure
+def _conclude(
+    a: Picture, b: Picture, tolerance: Tolerance, diff: Path | None, report: ReportFolder | None
+) -> Status:
+    from rasterpipe.cli.folders import finish_report
+    from rasterpipe.compare import diff_picture, measure
+    from rasterpipe.compare.verdict import judge
     from rasterpipe.images import write_png
 
     for letter, picture in (("A", a), ("B", b)):
         height, width, _ = picture.pixels.shape
         click.echo(f"{letter}: {picture.name}, {width}x{height}")
-    if a.pixels.shape != b.pixels.shape:
-        click.echo("FAIL: the sizes differ")
-        return Status.PICTURES_DIFFER
-    tolerance = Tolerance(**limits)
-    difference = measure(a.pixels, b.pixels, tolerance)
-    click.echo(difference)
-    if diff is not None:
+    same_size = a.pixels.shape == b.pixels.shape
+    if same_size:
+        click.echo(measure(a.pixels, b.pixels, tolerance))
+    if same_size and diff is not None:
         write_png(diff, diff_picture(a.pixels, b.pixels, tolerance))
         click.echo(f"wrote {click.format_filename(diff)}")
-    click.echo("PASS: the pictures match" if difference.passed else "FAIL: the pictures differ")
-    return Status.FINE if difference.passed else Status.PICTURES_DIFFER
+    failure = judge(a.pixels, b.pixels, tolerance)
+    if failure is None:
+        click.echo("PASS: the pictures match")
+        return Status.FINE
+    if failure.slip:
+        click.echo(f"about B: {failure.slip}")
+    if report is not None:
+        finish_report(report, [failure.save(report, f"{a.name} against {b.name}")], compared=1)
+    click.echo("FAIL: the pictures differ" if same_size else "FAIL: the sizes differ")
+    return Status.PICTURES_DIFFER

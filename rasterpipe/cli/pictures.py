@@ -5,13 +5,14 @@ from __future__ import annotations
 import signal
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from rasterpipe.errors import InputError
-from rasterpipe.images import Pixels, read_image
+from rasterpipe.images import Pixels, read_frames
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -25,8 +26,18 @@ class Picture:
     pixels: Pixels
 
 
-def from_file(path: Path) -> Picture:
-    return Picture(click.format_filename(path), read_image(path))
+class FrameCountsDiffer(Exception):
+    """One of two files is a longer animation than the other."""
+
+
+def from_files(first: Path, second: Path) -> Generator[tuple[Picture, Picture], None, None]:
+    """Pair the frames of two files; most have only one."""
+    names = click.format_filename(first), click.format_filename(second)
+    for frame, (a, b) in enumerate(zip_longest(read_frames(first), read_frames(second))):
+        if a is None or b is None:
+            raise FrameCountsDiffer(f"{names[b is None]} has no frame {frame}, but the other does")
+        which = f", frame {frame}" * (frame > 0)
+        yield Picture(names[0] + which, a), Picture(names[1] + which, b)
 
 
 def from_both_drivers(loaded: Scene) -> Generator[tuple[Picture, Picture], None, None]:

@@ -8,6 +8,8 @@ import numpy as np
 
 from rasterpipe.images import Pixels
 
+Mask = np.ndarray[tuple[int, ...], np.dtype[np.bool_]]
+
 
 @dataclass(frozen=True, slots=True)
 class Tolerance:
@@ -37,7 +39,7 @@ class Difference:
     def __str__(self) -> str:
         threshold, allowed = self.tolerance.threshold, self.tolerance.allowed_percent
         where = f" at x={self.largest_at[0]}, y={self.largest_at[1]}" if self.largest else ""
-        share = 100 * self.differing / self.pixels
+        share = 100 * self.differing / max(self.pixels, 1)
         return (
             f"pixels that differ by more than {threshold}: {self.differing} of {self.pixels} "
             f"({share:.4f}%; {allowed:g}% allowed)\n"
@@ -47,10 +49,13 @@ class Difference:
         )
 
 
-def channel_errors(a: Pixels, b: Pixels) -> Pixels:
+def channel_errors(a: Pixels, b: Pixels, mask: Mask | None = None) -> Pixels:
     if a.shape != b.shape:
         raise ValueError(f"the pictures' shapes differ: {a.shape} and {b.shape}")
-    return np.maximum(a, b) - np.minimum(a, b)
+    errors: Pixels = np.maximum(a, b) - np.minimum(a, b)
+    if mask is not None:
+        errors[mask] = 0
+    return errors
 
 
 def pixel_errors(errors: Pixels) -> Pixels:
@@ -60,20 +65,26 @@ def pixel_errors(errors: Pixels) -> Pixels:
     return worst
 
 
-def measure(a: Pixels, b: Pixels, tolerance: Tolerance | None = None) -> Difference:
-    """Compare two RGBA pictures of one size. PSNR leaves alpha out if both are opaque."""
+def measure(
+    a: Pixels, b: Pixels, tolerance: Tolerance | None = None, mask: Mask | None = None
+) -> Difference:
+    """Compare two RGBA pictures of one size, except where `mask` is true.
+
+    PSNR leaves alpha out if both are opaque.
+    """
     tolerance = tolerance or Tolerance()
-    errors = channel_errors(a, b)
+    errors = channel_errors(a, b, mask)
     worst = pixel_errors(errors)
+    pixels = worst.size - (0 if mask is None else int(np.count_nonzero(mask)))
     y, x = np.unravel_index(worst.argmax(), worst.shape)
     channels = 3 if min(a[..., 3].min(), b[..., 3].min()) == 255 else 4
     squares = int(np.square(errors, dtype=np.uint16).sum(dtype=np.uint64))
     return Difference(
         tolerance,
-        pixels=worst.size,
+        pixels=pixels,
         unequal=int(np.count_nonzero(worst)),
         differing=int(np.count_nonzero(worst > tolerance.threshold)),
         largest=int(worst[y, x]),
         largest_at=(int(x), int(y)),
-        psnr=10 * math.log10(255**2 * worst.size * channels / squares) if squares else math.inf,
+        psnr=10 * math.log10(255**2 * pixels * channels / squares) if squares else math.inf,
     )

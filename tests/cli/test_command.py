@@ -157,7 +157,8 @@ def test_compare_takes_every_input_and_its_options(mesa_environment, name):
 def test_compare_reports_the_worst_frame(run, monkeypatch):
     def frames(loaded):
         for number, other in enumerate(["a.png", "b.png", "a.png"]):
-            yield pictures.Picture(f"frame {number}", GREY), pictures.from_file(Path(other))
+            theirs = pictures.Picture(other, read_image(Path(other)))
+            yield pictures.Picture(f"frame {number}", GREY), theirs
 
     monkeypatch.setattr(pictures, "from_both_drivers", frames)
     status, printed = run("compare ring.toml --frames 3")

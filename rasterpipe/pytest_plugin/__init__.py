@@ -1,0 +1,91 @@
+"""The pytest plugin: its options and fixtures.
+
+Every pytest run in the environment imports this, so the rest is imported by the fixtures.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from typing import TYPE_CHECKING
+
+import pytest
+
+from rasterpipe.pytest_plugin.run import Run
+
+if TYPE_CHECKING:
+    import moderngl
+
+    from rasterpipe.pytest_plugin.golden import Golden
+
+_RUN = pytest.StashKey[Run]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("rasterpipe", "golden pictures (rasterpipe)")
+    group.addoption(
+        "--rasterpipe-update",
+        action="store_true",
+        help="Write the goldens that are missing or do not match.",
+    )
+    group.addoption(
+        "--rasterpipe-report",
+        metavar="FOLDER",
+        help="Where failures leave their pictures and report.html. "
+        "Default: rasterpipe-report in the root directory.",
+    )
+    group.addoption(
+        "--rasterpipe-fail-unused",
+        action="store_true",
+        help="Fail the run if it finds goldens that no test uses.",
+    )
+    parser.addini(
+        "rasterpipe_goldens",
+        "The name of the folder of goldens beside each test file.",
+        default="__goldens__",
+    )
+
+
+class _OrdinaryImports:
+    """Keeps our modules from pytest's assertion rewriter, which claims all of a plugin's package.
+
+    It ignores the bytecode that pip made, so each fresh container would compile the driver again.
+    """
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path) if name.startswith("rasterpipe.") else None
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    finder = _OrdinaryImports()
+    sys.meta_path.insert(0, finder)
+
+    def remove() -> None:
+        sys.meta_path[:] = [other for other in sys.meta_path if other is not finder]
+
+    early_config.add_cleanup(remove)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.stash[_RUN] = Run(config)
+    config.pluginmanager.register(config.stash[_RUN], "rasterpipe-run")
+
+
+@pytest.fixture
+def rasterpipe_context() -> Iterator[moderngl.Context]:
+    """A new moderngl context on rasterpipe, which is released after the test."""
+    from rasterpipe import contexts
+
+    with contexts.opened("rasterpipe") as ctx:
+        yield ctx
+
+
+@pytest.fixture
+def rasterpipe_golden(request: pytest.FixtureRequest) -> Golden:
+    """Call it with a framebuffer, texture, array, image or path to check that against a golden."""
+    from rasterpipe.pytest_plugin.golden import Golden
+
+    return Golden(request.config.stash[_RUN], request.node)
