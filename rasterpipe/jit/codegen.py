@@ -14,6 +14,7 @@ import math
 import sys
 import threading
 import time
+import weakref
 from collections import deque
 from functools import cache
 from typing import Any, Literal
@@ -102,6 +103,14 @@ def mend_lock() -> None:
         _LLVM_LOCK.release()
 
 
+def close_with(owner: object, part: Any, whole: Any) -> None:
+    """Free `part` when its owner goes, and only then let go of `whole`, which it lies in.
+
+    Left to the collector of cycles, the two could go in the other order, which crashes.
+    """
+    weakref.finalize(owner, lambda _: part.close(), whole).atexit = False
+
+
 class Job:
     """A module on its way to one of the forms. Other than to `wait`, hold the compiler's lock."""
 
@@ -112,8 +121,9 @@ class Job:
         self.top_down = top_down and _can_schedule(target)
         self._size = len(text)
         check_room(self._size)
-        self._context = llvm.create_context()
-        self._module = llvm.parse_assembly(_header(target) + text, self._context)
+        context = llvm.create_context()
+        self._module = llvm.parse_assembly(_header(target) + text, context)
+        close_with(self, self._module, context)
         self._module.verify()
         self.outcome: bytes | BaseException | None = None
         self._unfinished = threading.Lock()  # An interrupt can leave an Event locked for good.
@@ -163,8 +173,6 @@ class Job:
 
     def result(self) -> bytes:
         self.wait()
-        self._module.close()
-        self._context.close()
         if isinstance(self.outcome, BaseException):
             raise self.outcome
         assert self.outcome is not None

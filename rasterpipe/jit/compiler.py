@@ -97,7 +97,7 @@ class Code:
         self._unfinished = unfinished  # The module may be gone before this is.
         self.name, self.notes = name, notes
         self.recipe: tuple[Source, Entry | None] | None = None  # Until it is compiled.
-        self._library: Any = None
+        self._is_linked = False
         if image is None:
             self._stub = Stub()
             self.address = self._stub.address
@@ -106,7 +106,7 @@ class Code:
             self._link(image)
 
     def complete(self, image: bytes) -> None:
-        if self._library is None:
+        if not self._is_linked:
             self._link(image)
         self._stub.point_at(self.address)
         self.recipe = None
@@ -116,9 +116,10 @@ class Code:
         codegen.check_room()
         builder = llvm.JITLibraryBuilder().add_object_img(image).add_current_process()
         serial = next(_serials)
-        self._jit = _jit(serial // _UNITS_PER_JIT)
-        library = builder.export_symbol(self.name).link(self._jit, f"kernel{serial}")
-        self.address, self._library = library[self.name], library
+        jit = _jit(serial // _UNITS_PER_JIT)
+        library = builder.export_symbol(self.name).link(jit, f"kernel{serial}")
+        codegen.close_with(self, library, jit)
+        self.address, self._is_linked = library[self.name], True
         if settings.perf_map():
             sections = llvm.ObjectFileRef.from_data(image).sections()
             size = sum(section.size() for section in sections if section.is_text())
@@ -127,7 +128,6 @@ class Code:
 
     def __del__(self) -> None:
         self._unfinished.discard(id(self))
-        self._library = None  # It must go before the JIT that holds it.
 
 
 @cache

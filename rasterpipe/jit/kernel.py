@@ -72,11 +72,11 @@ class Kernel:
         # The cache is keyed on this package's source, so it cannot vouch for other generators.
         ours = module.startswith("rasterpipe.")
         identity = f"{module}.{self.generator.__qualname__} {key!r}" if ours else None
-        with compiler.LOCK:  # Threads that miss together get the same code.
-            code = self._alive.get(key)
+        with compiler.LOCK:  # Threads that miss together, and equal shaders, share their code.
+            code = self._alive.get(identity or key)
             if code is None:
                 code = compiler.build(identity, lambda: self.source(key, host.host_target()))
-                self._alive[key] = code
+                self._alive[identity or key] = code
             return code
 
     def function(self, key: Hashable = None, keep_gil: bool = False) -> Callable[..., Any]:
