@@ -1,6 +1,8 @@
 """A software OpenGL driver that JIT-compiles shaders to SIMD code.
 
 Importing this package loads nothing heavy; each function imports what it needs.
+
+PYTEST_DONT_REWRITE: or pytest warns a program that imports this before `pytest.main()`.
 """
 
 from __future__ import annotations

@@ -12,14 +12,12 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from rasterpipe.pytest_plugin.run import Run
-
 if TYPE_CHECKING:
     import moderngl
 
     from rasterpipe.pytest_plugin.golden import Golden
 
-_RUN = pytest.StashKey[Run]()
+_RUN = "rasterpipe-run"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -70,8 +68,10 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.stash[_RUN] = Run(config)
-    config.pluginmanager.register(config.stash[_RUN], "rasterpipe-run")
+    if hasattr(config, "stash"):  # An older pytest than 7 can still run other tests.
+        from rasterpipe.pytest_plugin.run import Run
+
+        config.pluginmanager.register(Run(config), _RUN)
 
 
 @pytest.fixture
@@ -86,6 +86,9 @@ def rasterpipe_context() -> Iterator[moderngl.Context]:
 @pytest.fixture
 def rasterpipe_golden(request: pytest.FixtureRequest) -> Golden:
     """Call it with a framebuffer, texture, array, image or path to check that against a golden."""
+    run = request.config.pluginmanager.get_plugin(_RUN)
+    if run is None:
+        pytest.fail("rasterpipe_golden needs pytest 7 or later", pytrace=False)
     from rasterpipe.pytest_plugin.golden import Golden
 
-    return Golden(request.config.stash[_RUN], request.node)
+    return Golden(run, request.node)

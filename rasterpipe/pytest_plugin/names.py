@@ -5,18 +5,20 @@ disk could refuse, or confuse with another, is simplified and given a checksum o
 """
 
 import re
+from itertools import dropwhile
 
 import pytest
 
 _LONGEST_TEST = 100
 _LONGEST_PICTURE = 40
+_PLAIN = pytest.StashKey[bool]()
 _WORD = r"[a-z0-9_.,=+-]*"
 
 
-def stem_of(node: pytest.Item | pytest.Collector) -> str:
+def stem_of(node: pytest.Item) -> str:
     """Return how the names of a test's goldens begin, whichever other tests are run."""
-    classes = [each for each in node.listchain() if isinstance(each, pytest.Class)]
-    whole = ".".join([*(each.name for each in classes), node.name])
+    classes = classes_of(node)
+    whole = ".".join(each.name for each in [*classes, node])
     plain = re.fullmatch(rf"[a-z0-9_]+(\[{_WORD}\])?", node.name) and all(map(_is_plain, classes))
     return _fit(whole, bool(plain), _LONGEST_TEST)
 
@@ -29,15 +31,22 @@ def file_name(stem: str, picture: str | None) -> str:
 
 def start_of_class(node: pytest.Collector) -> str:
     """Return what the goldens of all tests in a class begin with."""
-    names = [each.name for each in node.listchain() if isinstance(each, pytest.Class)]
-    return _simplified(".".join(names) + ".", _LONGEST_TEST)
+    return _simplified("".join(f"{each.name}." for each in classes_of(node)), _LONGEST_TEST)
 
 
-def _is_plain(node: pytest.Class) -> bool:
+def classes_of(node: pytest.Item | pytest.Collector) -> list[pytest.Collector]:
+    """Return the classes, or another plugin's groups, from the test file down to a node."""
+    collectors = [each for each in node.listchain() if isinstance(each, pytest.Collector)]
+    return list(dropwhile(lambda each: not isinstance(each, pytest.File), collectors))[1:]
+
+
+def _is_plain(node: pytest.Collector) -> bool:
     """Capitals are usual in a class's name, and do no harm unless it has a twin."""
-    neighbours = dir(getattr(node.parent, "obj", None))
-    twins = [name for name in neighbours if name.lower() == node.name.lower()]
-    return node.name.isascii() and node.name.isidentifier() and len(twins) < 2
+    if _PLAIN not in node.stash:
+        neighbours = dir(getattr(node.parent, "obj", None))
+        twins = [name for name in neighbours if name.lower() == node.name.lower()]
+        node.stash[_PLAIN] = node.name.isascii() and node.name.isidentifier() and len(twins) < 2
+    return node.stash[_PLAIN]
 
 
 def _simplified(text: str, longest: int) -> str:

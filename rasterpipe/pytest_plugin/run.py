@@ -87,7 +87,7 @@ class Run:
         if not children or not os.path.isdir(folder.parent):
             return
         self.ledger.folders.add(str(folder))
-        if isinstance(collector, pytest.Class):
+        if names.classes_of(collector):
             self.ledger.opened.add(f"{folder}/{names.start_of_class(collector)}")
         for child in children:
             if isinstance(child, pytest.Item):
@@ -159,5 +159,7 @@ class Run:
                 terminalreporter.line(f"{word}: {self.shown(path)}", yellow=True)
             if most and len(paths) > most:
                 terminalreporter.line(f"{word}: {len(paths) - most} more, which -v lists")
+        if self._unused and self._config.getoption("rasterpipe_fail_unused"):
+            terminalreporter.line("--rasterpipe-fail-unused fails this run", red=True)
         if self._report_line:
             terminalreporter.line(self._report_line, bold=True)

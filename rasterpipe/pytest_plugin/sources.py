@@ -105,6 +105,10 @@ def _levels(values: NDArray[Any]) -> NDArray[Any]:
     if kind not in "buif":
         raise InputError(f"a picture's values must be real numbers, not {values.dtype}")
     if (kind, values.itemsize) == ("u", 2):
+        if 0 < values.max() < 256:
+            raise InputError(
+                "white is 65535 in uint16, so this picture would be black; convert it to uint8"
+            )
         return np.asarray(values >> 8)
     if np.isnan(values).any():
         raise InputError(f"{np.isnan(values).sum()} of the picture's values are NaN")
@@ -138,6 +142,8 @@ def _read_back(source: Any, attachment: int = 0) -> NDArray[Any]:
     data = source.read() if readable else _resolve(source)
     dtype = _NUMPY_TYPES.get(source.dtype, source.dtype)
     values = np.frombuffer(data, dtype).reshape(height, width, source.components)
+    if source.dtype in ("u2", "nu2"):  # Plain integers, and fractions of 65535.
+        values = values.astype(np.int32) >> (8 if source.dtype == "nu2" else 0)
     if source.components == 2:  # Red and green, where an array's two are grey and alpha.
         return np.dstack([values, np.zeros_like(values[..., 0])])
     return values

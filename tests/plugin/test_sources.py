@@ -44,6 +44,7 @@ def test_arrays_and_images(convert):
         (np.full((2, 2), np.inf), "values run from"),
         (np.full((2, 2), np.nan), "4 of the picture's values are NaN"),
         (np.zeros((3, 8, 8)), r"not \(3, 8, 8\)"),
+        (GREY.astype(np.uint16), "would be black"),
         (np.zeros((0, 8)), "empty"),
         (np.zeros((2, 2), complex), "real numbers"),
         (b"pixels", "cannot take a picture from a bytes"),
@@ -68,7 +69,7 @@ def test_paths(tmp_path):
 
 
 @pytest.mark.parametrize("components", [1, 2, 3, 4])
-@pytest.mark.parametrize("dtype", ["f1", "f2", "f4", "u1", "i4", "nu2"])
+@pytest.mark.parametrize("dtype", ["f1", "f2", "f4", "u1", "u2", "i4", "nu2"])
 def test_textures_and_framebuffers_come_top_row_first(ctx, dtype, components):
     levels = RGBA[::-1, :, :components]
     stored = {"f1": levels, "f2": levels / 255, "f4": levels / 255}
