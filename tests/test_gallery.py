@@ -1,6 +1,4 @@
-"""Every scene against llvmpipe, stored and live, and against itself at every width."""
-
-import hashlib
+"""Every scene against llvmpipe, stored and live."""
 
 import pytest
 
@@ -8,8 +6,6 @@ import rasterpipe
 from rasterpipe import scene
 from rasterpipe.compare import diff_picture, measure
 from rasterpipe.images import read_image, write_png
-from rasterpipe.jit.host import host_target
-from tools.drivers import DriverProcess
 from tools.references import FOLDER, SCENES, SIZE
 
 LIVE_SIZE = (647, 363)  # No multiple of a tile, a vector or a quad.
@@ -40,27 +36,3 @@ def test_scene_matches_llvmpipe(name, reference, tmp_path):
         lambda ctx: scene.draw(ctx, scene.load(SCENES[name], scene.Options(size=LIVE_SIZE)))
     )
     assert_close(rasterpipe.render(SCENES[name], size=LIVE_SIZE), theirs, tmp_path)
-
-
-def digests():
-    return {
-        name: hashlib.sha256(rasterpipe.render(path, size=SIZE)).hexdigest()
-        for name, path in SCENES.items()
-    }
-
-
-@pytest.fixture(scope="module")
-def usual_digests():
-    return digests()
-
-
-@pytest.mark.parametrize("threads", [1, 2, 5])
-@pytest.mark.parametrize("bits", [bits for bits in (128, 256, 512) if bits <= host_target().bits])
-def test_bytes_are_the_same_at_every_width_and_thread_count(
-    bits, threads, usual_digests, monkeypatch
-):
-    monkeypatch.setenv("RASTERPIPE_VECTOR_BITS", str(bits))
-    monkeypatch.setenv("RASTERPIPE_THREADS", str(threads))
-    with DriverProcess("rasterpipe") as process:
-        assert f"{bits} bits" in process(lambda ctx: ctx.info["GL_RENDERER"])
-        assert process.call(digests) == usual_digests

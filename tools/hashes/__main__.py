@@ -9,10 +9,6 @@ from pathlib import Path
 
 from tools.hashes import pictures, record, setups
 
-ADVICE = """\
-If the default set-up differs and the change is meant, run `python -m tools.hashes --update` and say
-in CHANGELOG.md which pictures change. If only another set-up differs, that is a bug."""
-
 
 def update(names: list[str], folder: Path) -> None:
     outcome = setups.run(setups.SetUp(), names, folder)
@@ -74,7 +70,7 @@ def main() -> None:
             for name, setup in known.items()
             if name in chosen
         ]
-    sys.exit(None if all(passed) else ADVICE)
+    sys.exit(None if all(passed) else record.ADVICE)
 
 
 if __name__ == "__main__":

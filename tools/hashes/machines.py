@@ -72,7 +72,7 @@ def aarch64() -> list[str]:
     python = prefix / "bin" / f"python{_OLDEST_PYTHON}"
     if not python.exists():
         _run(
-            *("micromamba", "create", "--yes", "--quiet", "--no-pyc", "--prefix", prefix),
+            *("micromamba", "create", "--yes", "--quiet", "--no-pyc", f"--prefix={prefix}"),
             *("--platform", "linux-aarch64", "--override-channels", "--channel", "conda-forge"),
             *(f"python={_OLDEST_PYTHON}", f"sysroot_linux-aarch64={glibc}", "libstdcxx"),
             CONDA_OVERRIDE_GLIBC=glibc,
@@ -81,7 +81,8 @@ def aarch64() -> list[str]:
     _run(
         *(sys.executable, *_PIP_INSTALL, "--python-version", _OLDEST_PYTHON),
         *(f"--platform=manylinux{tag}_aarch64" for tag in tags),
-        *("--target", prefix / "lib" / python.name / "site-packages", *_requirements()),
+        f"--target={prefix}/lib/{python.name}/site-packages",
+        *_requirements(),
     )
     system = prefix / "aarch64-conda-linux-gnu" / "sysroot"
     return [*_qemu("aarch64", "neoverse-n1"), "-L", str(system), str(python)]

@@ -7,18 +7,20 @@ import hashlib
 import json
 import platform
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import moderngl
 import numpy as np
 
 import rasterpipe
 from rasterpipe.images import Pixels
-from tools.hashes import modes
+from tools.hashes import awkward, modes
 
 ROOT = Path(__file__).resolve().parents[2]
 MODEL = Path(__file__).parent / "model" / "house.obj"
@@ -40,9 +42,10 @@ def names(patterns: Sequence[str] = ("*",)) -> list[str]:
 
     items = [f"scene/{path.stem}" for path in sorted((ROOT / "scenes").glob("*.toml"))]
     items += ["model/house", *(f"work/{each.name}" for each in registry.select(["*"]))]
+    small = [*items, "awkward/f1", "awkward/f2", "awkward/f4"]
     return [
         name
-        for name in (f"{scale}/{item}" for scale in ("small", "full") for item in items)
+        for name in [*(f"small/{item}" for item in small), *(f"full/{item}" for item in items)]
         if any(fnmatchcase(f"/{name}", f"*/{pattern}") for pattern in patterns)
     ]
 
@@ -61,6 +64,17 @@ def _model(item: str, small: bool, mode: Sequence[str]) -> list[Pixels]:
         return list(scene.outputs(1).values())
 
 
+@contextmanager
+def _context(mode: Sequence[str]) -> Iterator[moderngl.Context]:
+    ctx = modes.context(mode) if mode else rasterpipe.create_context()
+    try:
+        yield ctx
+        if (error := ctx.error) != "GL_NO_ERROR":
+            raise RuntimeError(f"drawing caused {error}")
+    finally:
+        ctx.release()
+
+
 def _work(item: str, small: bool, mode: Sequence[str]) -> list[Pixels]:
     from tools.benchmark import registry
 
@@ -69,20 +83,21 @@ def _work(item: str, small: bool, mode: Sequence[str]) -> list[Pixels]:
         given = getattr(workload.set_up, "keywords", {})
         less = {key: min(given[key], most) for key, most in _LIMITS.items() if given.get(key)}
         workload = replace(workload, size=SMALL, set_up=partial(workload.set_up, **less))
-    ctx = modes.context(mode) if mode else rasterpipe.create_context()
-    try:
+    with _context(mode) as ctx:
         stage, draw = workload.start(ctx)
         stage.frame(draw, 1)
-        if (error := ctx.error) != "GL_NO_ERROR":
-            raise RuntimeError(f"{item} caused {error}")
         return [stage.pixels]
-    finally:
-        ctx.release()
+
+
+def _awkward(item: str, small: bool, mode: Sequence[str]) -> list[Pixels]:
+    with _context(mode) as ctx:
+        return awkward.draw(ctx, item)
 
 
 def draw(name: str, mode: Sequence[str] = ()) -> list[Pixels]:
     scale, kind, item = name.split("/")
-    return {"scene": _scene, "model": _model, "work": _work}[kind](item, scale == "small", mode)
+    kinds = {"scene": _scene, "model": _model, "work": _work, "awkward": _awkward}
+    return kinds[kind](item, scale == "small", mode)
 
 
 def digest(arrays: Sequence[Pixels]) -> str:

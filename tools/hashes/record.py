@@ -7,6 +7,9 @@ from pathlib import Path
 import msgspec
 
 FILE = Path(__file__).with_name("hashes.json")
+ADVICE = """\
+If the default set-up differs and the change is meant, run `python -m tools.hashes --update` and say
+in CHANGELOG.md which pictures change. If only another set-up differs, that is a bug."""
 
 
 class Record(msgspec.Struct):
