@@ -18,6 +18,7 @@ from rasterpipe.files import cannot_read, write_atomically
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+    from PIL.ImageFile import ImageFile
 
 Pixels = np.ndarray[tuple[int, ...], np.dtype[np.uint8]]
 
@@ -97,6 +98,7 @@ def _open(path: Path | BinaryIO) -> Iterator[Image]:
             image = Image.open(path, formats=FORMATS)
         with image:
             check_size(*image.size)
+            _scale_transparent_grey(image)
             yield image
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
@@ -108,6 +110,14 @@ def _open(path: Path | BinaryIO) -> Iterator[Image]:
         raise InputError(f"{path}: cannot read it: {error}") from None
     except (OSError, ValueError) as error:
         raise cannot_read(Path(str(path)), error) from None
+
+
+def _scale_transparent_grey(image: ImageFile) -> None:
+    """Older Pillows widen a PNG's greys of under 8 bits, but not the one that is transparent."""
+    if image.format == "PNG" and image.tile:
+        most = {"1": 1, "L;2": 3, "L;4": 15}.get(str(image.tile[0][3]))
+        if most and 0 < image.info.get("transparency", 0) <= most:
+            image.info["transparency"] *= 255 // most
 
 
 def _not_a_picture(path: Path | BinaryIO) -> InputError:

@@ -2,7 +2,6 @@ import io
 import os
 import struct
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,11 +69,11 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
-    def interrupt(self, target):
+    def interrupt(*names, **folders):
         raise KeyboardInterrupt
 
     (tmp_path / "a.png").write_bytes(b"old")
-    monkeypatch.setattr(Path, "replace", interrupt)
+    monkeypatch.setattr(os, "replace", interrupt)
     with pytest.raises(KeyboardInterrupt):
         write_atomically(tmp_path / "a.png", b"new")
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"a.png": b"old"}
@@ -87,3 +86,24 @@ def test_replacing_a_file_keeps_its_links_and_permissions(tmp_path):
     write_atomically(link, b"new")
     assert (link.is_symlink(), real.read_bytes()) == (True, b"new")
     assert os.stat(real).st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("depth", "kind", "row", "clear", "pixels"),
+    [
+        (1, 0, b"\x40", b"\0\1", [[0, 0, 0, 255], [255, 255, 255, 0]]),
+        (2, 0, b"\x10", b"\0\1", [[0, 0, 0, 255], [85, 85, 85, 0]]),
+        (4, 0, b"\x01", b"\0\1", [[0, 0, 0, 255], [17, 17, 17, 0]]),
+        (16, 2, b"\1\1\2\2\3\3" + b"\4" * 6, b"\1\1\2\2\3\3", [[1, 2, 3, 0], [4, 4, 4, 255]]),
+    ],
+)
+def test_the_forms_that_png_optimisers_choose(tmp_path, depth, kind, row, clear, pixels):
+    chunks = [
+        b"IHDR" + struct.pack(">IIBBBBB", 2, 1, depth, kind, 0, 0, 0),
+        b"tRNS" + clear,
+        b"IDAT" + zlib.compress(b"\0" + row),
+        b"IEND",
+    ]
+    body = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
+    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(body))
+    assert read_image(tmp_path / "a.png").tolist() == [pixels]
