@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 MAX_THREADS = 256
+
+_time_limit: ContextVar[float | None] = ContextVar("time_limit", default=None)
 
 
 class SettingError(ValueError):
@@ -68,14 +73,28 @@ def opt_level() -> int:
     return int(text or 1)
 
 
-def timeout() -> float | None:
-    """Return how many seconds one phase of rendering may take, or None for no limit."""
-    text = _text("RASTERPIPE_TIMEOUT")
-    if not text:
-        return None
+def seconds(name: str, text: str) -> float:
     if not (len(text) < 10 and text.replace(".", "", 1).isdecimal() and float(text) > 0):
-        raise SettingError(f"RASTERPIPE_TIMEOUT must be a number of seconds, not {text!r}")
+        raise SettingError(f"{name} must be a number of seconds above 0, not {text!r}")
     return float(text)
+
+
+def timeout() -> float | None:
+    """Return how many seconds the draws queued for one target may take, or None for no limit."""
+    if limit := _time_limit.get():
+        return limit
+    text = _text("RASTERPIPE_TIMEOUT")
+    return seconds("RASTERPIPE_TIMEOUT", text) if text else None
+
+
+@contextmanager
+def time_limit(limit: float | None) -> Iterator[None]:
+    """Override RASTERPIPE_TIMEOUT on this thread, unless the limit is None."""
+    token = _time_limit.set(limit)
+    try:
+        yield
+    finally:
+        _time_limit.reset(token)
 
 
 def perf_map() -> bool:

@@ -9,7 +9,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from rasterpipe import scene
+from rasterpipe import scene, settings
 from rasterpipe.batch.painter import Awaited, Encoded, Here, Painter, Wanted
 from rasterpipe.contexts import NoDriver
 
@@ -29,6 +29,7 @@ class Label:
     driver: str
     token: str = field(default_factory=lambda: os.urandom(16).hex())
     version: str = field(default_factory=_version)
+    timeout: float | None = field(default_factory=settings.timeout)
 
 
 def pack(loaded: scene.Scene) -> bytes:
@@ -50,7 +51,8 @@ class _Worker:
             loaded = pickle.loads(packed.read_bytes() if isinstance(packed, Path) else packed)
             self._held = label, Painter(label.driver), loaded
         _, painter, loaded = self._held
-        return Here(painter, self._encoders, FRAMES_PER_TASK).accept(loaded)(frames)
+        with settings.time_limit(label.timeout):
+            return Here(painter, self._encoders, FRAMES_PER_TASK).accept(loaded)(frames)
 
 
 _WORKER = _Worker()  # Its threads start with the first task.

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 import click
 
+from rasterpipe import settings
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -48,6 +50,20 @@ def _parse_orbit(
         raise click.BadParameter(f'expected two angles, such as 30,20, not "{text}"') from None
     return azimuth, elevation
 
+
+def _set_timeout(context: click.Context, _: click.Parameter, text: str | None) -> None:
+    if text is not None:
+        context.meta["timeout"] = limit = settings.seconds("--timeout", text.strip())
+        context.find_root().with_resource(settings.time_limit(limit))
+
+
+timeout_option = click.option(
+    "--timeout",
+    metavar="SECONDS",
+    callback=_set_timeout,
+    expose_value=False,
+    help="Fail an input if one of its passes draws for longer than this.",
+)
 
 driver_option = click.option(
     "--driver",

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rasterpipe.batch.outputs import FORMATS, Output, need
-from rasterpipe.cli.options import FILE, Status, driver_option, given, scene_options
+from rasterpipe.cli.options import FILE, Status, driver_option, given, scene_options, timeout_option
 from rasterpipe.cli.reporting import Terminal
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ _KINDS = ("color", "depth", "normals", "ids")
 @click.option("--skip-existing", is_flag=True, help="Resume: make only the missing outputs.")
 @click.option("--watch", is_flag=True, help="Draw again whenever a file changes, until Ctrl-C.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
+@timeout_option
 @driver_option
 def render(
     paths: tuple[Path, ...],
@@ -81,6 +82,8 @@ def render(
         raise click.UsageError("--scheduler needs an address, such as tcp://HOST:8786")
     if jobs and scheduler:
         raise click.UsageError("give --jobs or --scheduler, not both")
+    if driver == "system" and "timeout" in click.get_current_context().meta:
+        raise click.UsageError("--timeout cannot stop the system's driver")
 
     from rasterpipe import scene
     from rasterpipe.batch.running import Batch
