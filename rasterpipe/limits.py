@@ -31,5 +31,7 @@ MAX_SOURCE_TOKENS = 1_000_000  # Macro expansion included.
 MAX_NESTING = 100  # Of brackets, statements, macro calls and structures, each.
 MAX_INLINED_NESTING = 128  # Of statements and calls together.
 MAX_INLINED_SIZE = 1_000_000  # Operations and stored components in a stage, calls inlined.
+MAX_INSTRUCTIONS = 500_000  # The same, by an estimate in which a sine outweighs a sum.
+MAX_BULK_COMPONENTS = 1_000_000  # Of the large values that a shader builds, compares or selects.
 MAX_VARIABLE_COMPONENTS = 262_144
 MAX_STRUCTURE_FIELDS = 1024  # Those of nested structures included.

@@ -40,6 +40,7 @@ class Context:
         self.loops = self.switches = 0
         self.writes: list[ir.Variable | None] = []  # In order; None is a call's unknown effects.
         self.height = 0  # Of the tallest expression tree that is still being built upon.
+        self.bulk = 0  # Components of the large values that have been handled whole.
         self.non_constants = 0  # Counts operations that fold, yet are not constant expressions.
 
     @property

@@ -18,12 +18,29 @@ from rasterpipe.shader.types import BOOL, INT, UINT, VOID, Array, Numeric, Type
 
 # Passes over the IR recurse, so a taller tree is cut by moving part of it to a temporary.
 _MAX_HEIGHT = 40
+_LARGEST_PLAIN = 16  # Components. Only an array or a structure has more.
 
 
 def expression(ctx: Context, node: syntax.Expression) -> ir.Expression:
     siblings, ctx.height = ctx.height, 0
-    value = _grown(ctx, _HANDLERS[type(node)](ctx, node))
+    value = _HANDLERS[type(node)](ctx, node)
+    if not isinstance(node, syntax.Name | syntax.Chain):
+        _weigh(ctx, value)
+    value = _grown(ctx, value)
     ctx.height = max(ctx.height, siblings)
+    return value
+
+
+def _weigh(ctx: Context, value: ir.Expression) -> ir.Expression:
+    """A few tokens can handle a whole array, and constants are worked out before any link."""
+    if isinstance(value, ir.Op | ir.Select | ir.Construct | ir.Constant):
+        size = (value.arguments[0] if isinstance(value, ir.Op) else value).type.size
+        if size > _LARGEST_PLAIN:
+            ctx.bulk += size
+            ctx.routine.size += size * isinstance(value, ir.Select | ir.Construct)
+        if ctx.bulk > limits.MAX_BULK_COMPONENTS:
+            limit = f"the limit of {limits.MAX_BULK_COMPONENTS:,} components"
+            raise CompileError(value.span, f"whole arrays and structures add up to over {limit}")
     return value
 
 
@@ -74,8 +91,8 @@ def _initial_value(ctx: Context, node: syntax.Expression, type: Type, role: str)
         marks.append(ctx.mark())
     parts = [ctx.as_of(*pair) for pair in zip(marks[::-1], parts[::-1], strict=True)][::-1]
     if isinstance(type, Array):
-        return construct(ctx.dialect, node.span, type, parts)
-    return join(type, node.span, parts)
+        return _weigh(ctx, construct(ctx.dialect, node.span, type, parts))
+    return _weigh(ctx, join(type, node.span, parts))
 
 
 def constant_integer(ctx: Context, node: syntax.Expression, role: str) -> ir.Constant:
@@ -147,7 +164,7 @@ def _chain(ctx: Context, node: syntax.Chain) -> ir.Expression:
             right = expression(ctx, operand)
             left = ctx.as_of(mark, left)
             left = operators.binary(ctx.dialect, operator.span, operator.text, left, right)
-        left = _grown(ctx, left)
+        left = _grown(ctx, _weigh(ctx, left))
     return left
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rasterpipe import limits
 from rasterpipe.glsl.callgraph import CallGraph
-from rasterpipe.glsl.diagnostics import LinkError
+from rasterpipe.glsl.diagnostics import LinkError, check_limit
 from rasterpipe.glsl.predeclared import PER_VERTEX
 from rasterpipe.glsl.symbols import VERTEX_COUNTS, Block, Symbol, Unit, completed
 from rasterpipe.shader import analysis, ir
@@ -47,6 +47,8 @@ class LinkedStage:
             for node in analysis.walk(module):
                 if isinstance(node, ir.Index) and isinstance(node.base, ir.Ref):
                     node.type = element_of(node.base.type)
+        size = analysis.code_size(module)
+        check_limit(size, limits.MAX_INSTRUCTIONS, "instructions, once inlined")
         return module
 
     def _absorb(self, unit: Unit) -> None:

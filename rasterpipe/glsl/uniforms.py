@@ -44,9 +44,9 @@ class Uniforms:
         self._default_block(list(plain.values()))
         for declarations in named.values():
             self._named_block(declarations)
-        for stage in stages:
-            count = sum(stage.stage in block.stages for block in self.blocks)
-            check_limit(count, limits.MAX_UNIFORM_BLOCKS, f"{stage.stage} uniform blocks")
+            for kind in declarations:
+                count = sum(kind in block.stages for block in self.blocks)
+                check_limit(count, limits.MAX_UNIFORM_BLOCKS, f"{kind} uniform blocks")
 
     def _default_block(self, groups: list[list[Symbol]]) -> None:
         for first, *others in groups:

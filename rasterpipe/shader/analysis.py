@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from rasterpipe.shader import builtins, ir
 from rasterpipe.shader.program import Shader
-from rasterpipe.shader.types import Array
+from rasterpipe.shader.types import Array, Sampler
 
 # Rough instruction counts, for one component.
 _TRANSCENDENTAL = frozenset(
@@ -17,7 +17,7 @@ _TRANSCENDENTAL = frozenset(
 _SLOW = frozenset(("div", "rem", "mod", "sqrt", "inversesqrt", "normalize", "length", "distance"))
 _HEAVY = 1000
 _CALL_SIZE = 10  # A loop's own code, or a lookup's.
-_MOST_IN_REGISTERS = 256  # Components of one variable.
+MOST_IN_REGISTERS = 256  # Components of one variable.
 
 
 def walk(module: ir.Module) -> Iterator[ir.Node]:
@@ -69,7 +69,7 @@ class Uses:
         self.indexed.update(
             variable
             for variable in self.named
-            if variable.space in ("local", "global") and variable.type.size > _MOST_IN_REGISTERS
+            if variable.space in ("local", "global") and variable.type.size > MOST_IN_REGISTERS
         )
 
 
@@ -119,6 +119,10 @@ class Flow:
             case ir.Op():
                 each = 20 if node.name in _TRANSCENDENTAL else 5 if node.name in _SLOW else 1
                 return each * max(argument.type.size for argument in node.arguments)
+            case ir.Index() if type(node.index) is not ir.Constant:  # Each choice is spelled out.
+                if isinstance(node.type, Sampler):
+                    return self._heavy * node.base.type.size
+                return 0 if isinstance(node.base.type, Array) else 2 * node.base.type.size
             case ir.Call():
                 return self.cost(node.function.body)
             case ir.Loop() | ir.EmitVertex():
@@ -128,7 +132,7 @@ class Flow:
 
 def code_size(module: ir.Module) -> int:
     """Return about how many instructions the module becomes, with its calls inlined."""
-    return Flow(_CALL_SIZE).cost(module.main.body)
+    return Flow(_CALL_SIZE).cost([*module.start, *module.main.body])
 
 
 def pack(module: ir.Module) -> Shader:

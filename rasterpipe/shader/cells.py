@@ -160,6 +160,20 @@ class Scratch(Cells):
             store_column(self.start + component * self.pitch, offset, word)
 
 
+class Comparer(Cells):
+    """Stores nothing, but notes in which lanes all that is written equals what is there."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells, self.in_memory = cells, cells.in_memory
+        self.equal = Var(TRUE)
+
+    def write(
+        self, components: Sequence[int], steps: Steps, values: Sequence[Value], where: Mask
+    ) -> None:
+        for old, value in zip(self.cells.read(components, steps), values, strict=True):
+            self.equal.value &= old == value
+
+
 def sampler_types(type: Type) -> list[Sampler | None]:
     """Return the type of each flat component that is a sampler."""
     match type:

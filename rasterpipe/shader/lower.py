@@ -15,9 +15,10 @@ from rasterpipe.jit.flow import Var, block, loop, when
 from rasterpipe.jit.lanes import any_lane, keep_lanes
 from rasterpipe.jit.value import FALSE, TRUE, Mask, Pointer, Value, select
 from rasterpipe.shader import ir, lookups
-from rasterpipe.shader.analysis import Flow, Uses, root
+from rasterpipe.shader.analysis import MOST_IN_REGISTERS, Flow, Uses, root
 from rasterpipe.shader.cells import (
     Cells,
+    Comparer,
     Fixed,
     Registers,
     Scratch,
@@ -31,6 +32,7 @@ from rasterpipe.shader.types import Array, Type
 Outputs: TypeAlias = dict[ir.Variable, list[Value]]
 
 _WORTH_SKIPPING = 12  # Instructions; below this, running with an empty mask is cheaper.
+_MOST_SKIPS = 32  # To the end of one block. LLVM takes quadratic time over many.
 _POLL_INTERVAL = 512  # Loop iterations between checks for cancellation.
 # Lanes that run only for their neighbours' derivatives see values from outside the primitive,
 # which may never end a loop. They leave it after this many iterations.
@@ -87,6 +89,7 @@ class Lowering(Evaluator):
         self.scopes: list[_Scope] = []
         self.depths: dict[ir.Variable | None, int] = {}  # The scopes open at each declaration.
         self.samplers: dict[object, list[int]] = {}  # The slots of each type.
+        self.tables: dict[int, Place] = {}
         self.finish = block()
 
     def run(self, read_input: Callable[[ir.Variable], Sequence[Value]]) -> Outputs:
@@ -162,6 +165,39 @@ class Lowering(Evaluator):
         else:
             self.declare(variable, source.read())
 
+    def place(self, node: ir.Expression) -> Place:
+        """A large value is put together in memory, by loops, so that its code stays short."""
+        size = node.type.size
+        if size <= MOST_IN_REGISTERS:
+            return super().place(node)
+        match node:
+            case ir.Constant():  # Every mention of a constant array shares its values.
+                if id(node.values) not in self.tables:
+                    self.tables[id(node.values)] = super().place(node)
+                return self.tables[id(node.values)]
+            case ir.Select():
+                (condition,) = self.evaluate(node.condition)
+                result = Place(self._scratch(node.type), range(size))
+                result.copy(self.place(node.if_false), node.type, TRUE)
+                result.copy(self.place(node.if_true), node.type, condition)
+                return result
+            case ir.Construct() if any(part.type.size > LONGEST_UNROLLED for part in node.parts):
+                result, start = Place(self._scratch(node.type), range(size)), 0
+                for part in node.parts:
+                    result.part(start, part.type.size).copy(self.place(part), part.type, TRUE)
+                    start += part.type.size
+                return result
+        return super().place(node)
+
+    def evaluate(self, node: ir.Expression) -> list[Value]:
+        """Large values are compared by the loops that would copy them."""
+        if not isinstance(node, ir.Op) or node.arguments[0].type.size <= MOST_IN_REGISTERS:
+            return super().evaluate(node)
+        left, right = map(self.place, node.arguments)
+        comparer = Comparer(left.cells)
+        Place(comparer, left.components, left.steps).copy(right, node.arguments[0].type, TRUE)
+        return [{"eq": comparer.equal.value, "ne": ~comparer.equal.value}[node.name]]
+
     def assign(self, target: ir.Expression, place: Place, source: Place) -> None:
         """Lanes need sparing only if some are waiting inside the variable's lifetime."""
         spare = any(scope.parks for scope in self.scopes[self.depths[root(target)] :])
@@ -191,12 +227,15 @@ class Lowering(Evaluator):
 
     def execute(self, body: Sequence[ir.Statement], leave: loop | None = None) -> None:
         """Run statements. Once no lane is left, skip the rest, or exit the loop `leave`."""
-        skips = [
-            bool(self.flow.jumps([node]) & _LEAVING)
-            and (leave is not None or self.flow.cost(body[position + 1 :]) > _WORTH_SKIPPING)
-            for position, node in enumerate(body)
-        ]
+        skips, later = [], self.flow.cost(body)
+        for node in body:
+            later -= self.flow.cost([node])
+            is_worth_it = leave is not None or later > _WORTH_SKIPPING
+            skips.append(is_worth_it and bool(self.flow.jumps([node]) & _LEAVING))
         if any(skips) and leave is None:
+            chances = [position for position, skip in enumerate(skips) if skip]
+            taken = set(chances[:: -(-len(chances) // _MOST_SKIPS)])
+            skips = [position in taken for position in range(len(body))]
             with block() as rest:
                 self._execute(body, skips, rest)
         else:

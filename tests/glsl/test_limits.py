@@ -39,11 +39,31 @@ def test_nesting_works_up_to_the_limit_and_is_refused_beyond(kind):
     assert "the limit of 1" in build(*NESTED[kind](1200)).log
 
 
+DOUBLED = series(
+    "struct S0 { float a[2]; }; const S0 c0 = S0(float[](1, 2));",
+    "struct S{0} {{ S{1} a[2]; }}; const S{0} c{0} = S{0}(S{1}[](c{1}, c{1}));",
+    14,
+)
+TWICE = "void f{0}() {{ f{1}(); f{1}(); }}"
 GROWTH = {
     "macros": ("o.x = A30;", series("#define A0 u\n", "#define A{0} A{1} + A{1}\n", 30)),
     "arguments": (f"o.x = {'D(' * 40}u{')' * 40};", "#define D(x) x + x"),
     "pasting": (f"{'D(' * 60}u{')' * 60};", "#define P(x) x##x\n#define D(x) P(x)"),
-    "inlining": ("f40();", series("void f0() {}", "void f{0}() {{ f{1}(); f{1}(); }}", 40)),
+    "inlining": ("f40();", series("void f0() {}", TWICE, 40)),
+    "costly operations": ("f14();", series("void f0() { o = sin(o); }", TWICE, 14)),
+    "costly initializer": (
+        "",
+        series("void f0() { o = sin(o); }", TWICE, 14)
+        + "int g() { f14(); return 1; } int h = g();",
+    ),
+    "comparisons": ("float a[100000], b[100000];" + "o.x += float(a == b);" * 300, ""),
+    "inlined selections": (
+        "f9();",
+        series("float a[9000], b[9000]; void f0() { o.x = (u > o.x ? a : b)[n]; }", TWICE, 9),
+    ),
+    "constructed constants": (series("", "const S14 d{} = S14(c14.a);", 100), DOUBLED),
+    "listed constants": (series("", "const S14 d{} = {{{{c13, c13}}}};", 100), DOUBLED),
+    "blocks": ("", series("struct S { int a; };", "uniform B{0} {{ S a{0}[4000]; }};", 3000)),
     "structures": ("", series("struct S0 { int a; };", "struct S{} {{ S{} a, b; }};", 60)),
     "one array": ("float a[100000000];", ""),
     "many arrays": (series("", "float a{}[200000];", 50), ""),

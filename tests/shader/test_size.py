@@ -68,6 +68,22 @@ COPIES = {
         "S t = s[x & 1]; s[1].last = 0; o = t.a[x].y + t.last + int(t.on);",
         X % 2 * (X + 8),
     ),
+    "selection": (
+        "",
+        "int a[6 * N], b[6 * N]; a[x] = 5; b[x] = 7; b = x % 3 == 0 ? a : b; o = b[x];",
+        np.where(X % 3, 7, 5),
+    ),
+    "construction": (
+        "struct S { int first; int a[6 * N]; bool last; };",
+        "int a[6 * N]; a[x] = x; S s = S(100, a, x < 9); o = s.first + s.a[x] + int(s.last);",
+        100 + X + (X < 9),
+    ),
+    "comparison": (
+        "struct S { bool on; float a[6 * N]; };",
+        "S s, t; s.on = x == 6; s.a[6 * N - 1 - x] = x % 3; t.a[x] = -0.0;"
+        "o = int(s == t) + 2 * int(s.a != t.a);",
+        np.where(X % 3, 2, X != 6),
+    ),
     "uniform": (
         "int f(int a[300], int i) { return a[i]; }",
         "int b[300] = u; b[x] += N; o = f(u, x + 1) + b[x] + b[299] - N;",
