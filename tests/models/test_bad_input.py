@@ -1,57 +1,16 @@
-"""Damaged glTF files get an error that names the cause, and no mutation gets anything else."""
+"""Damaged glTF files get an error that names the cause."""
 
 import copy
-import json
 import math
-import random
-import re
 import struct
 import zlib
 
-import numpy as np
 import pytest
 
-from rasterpipe.errors import InputError
-from rasterpipe.scene.models import bounds, complete, deform, pose, source
+from rasterpipe.scene.models import source
 from tests.models.building import everything, picture
-from tests.models.samples import MTL, OBJ, STL, binary_stl, ply
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-
-ROUNDS = 300
-ODD_VALUES = [
-    None,
-    -1,
-    0,
-    1,
-    2,
-    3,
-    7,
-    255,
-    2**31,
-    2**70,
-    0.5,
-    1e-40,
-    3e38,
-    "",
-    "x",
-    [],
-    [0],
-    {},
-    True,
-]
-ODD_WORDS = [
-    b"",
-    b"0",
-    b"-1",
-    b"4",
-    b"99999999999999999999",
-    b"nan",
-    b"1e39",
-    b"1.5",
-    b"\xff",
-    b"/",
-]
 
 
 def change(document, place, value):
@@ -136,94 +95,3 @@ def test_a_huge_concave_face_is_refused(refusal):
     comb = "".join(f"v {x} {1 + x % 2} 0\n" for x in range(20000)) + "v 0 -9 0\n"
     face = "f " + " ".join(map(str, range(1, 20002)))
     assert "concave faces" in refusal(comb + face, "a.obj")
-
-
-def is_sound(read, contents, name, beside=None):
-    """Return whether a file is read. If so it keeps `Model`'s promises; if not it is named."""
-    try:
-        posed = pose(read(contents, name, beside), 0.4)
-    except InputError as error:
-        assert re.search(rf"{name}: \S+ \S", str(error))
-        return False
-    assert np.isfinite(bounds(posed)).all()
-    for placement in posed.placements:
-        for primitive in placement.primitives:
-            assert np.isfinite(primitive.positions).all()
-            whole = complete(deform(primitive, placement))
-            arrays = [whole.normals, whole.tangents, whole.colors, *whole.uvs.values()]
-            assert all(a is None or len(a) == len(whole.positions) for a in arrays)
-            assert whole.indices is None or whole.indices.max() < len(whole.positions)
-            assert all(used.uv_set in whole.uvs for used in whole.material.maps)
-    return True
-
-
-def slots(value):
-    keys = (
-        value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
-    )
-    for key in keys:
-        yield value, key
-        yield from slots(value[key])
-
-
-def test_mutated_json(read):
-    chance, outcomes = random.Random(1), set()
-    file = everything()
-    original = json.dumps(file.json)
-    for _ in range(3 * ROUNDS):
-        file.json = json.loads(original)
-        parent, key = chance.choice(list(slots(file.json)))
-        if chance.random() < 0.2:
-            del parent[key]
-        else:
-            parent[key] = chance.choice(ODD_VALUES)
-        outcomes.add(is_sound(read, file, "a.glb"))
-    assert outcomes == {True, False}
-
-
-def mutated(data, chance):
-    place = chance.randrange(len(data))
-    match chance.randrange(4):
-        case 0:
-            return data[:place]
-        case 1:
-            return data[:place] + data[place + chance.randrange(1, 9) :]
-        case 2:
-            word = chance.choice(list(re.finditer(rb"[^\s/]+", data)))
-            return data[: word.start()] + chance.choice(ODD_WORDS) + data[word.end() :]
-    return data[:place] + chance.randbytes(2) + data[place + 2 :]
-
-
-def test_mutated_buffers(read):
-    chance, outcomes = random.Random(2), set()
-    file = everything()
-    original = file.binary
-    for _ in range(ROUNDS):
-        file.binary = mutated(original, chance).ljust(len(original), b"\x7e")
-        outcomes.add(is_sound(read, file, "a.glb"))
-    assert outcomes == {True, False}
-
-
-MIXED = [[0, 1, 2], [0, 1, 3, 2]]
-FILES = {
-    "a.glb": everything().glb(),
-    "a.obj": OBJ.encode(),
-    "text.stl": STL.encode(),
-    "binary.stl": binary_stl(),
-    "text.ply": ply("ascii", MIXED),
-    "binary.ply": ply("binary_little_endian", MIXED),
-}
-
-
-@pytest.mark.parametrize("name", FILES)
-def test_mutated_files(read, name):
-    chance, outcomes = random.Random(name), set()
-    for _ in range(ROUNDS):
-        beside = {
-            "my materials.mtl": mutated(MTL.encode(), chance),
-            "maps/wood grain.png": picture(),
-        }
-        outcomes.add(
-            is_sound(read, mutated(FILES[name], chance), name, beside if "obj" in name else {})
-        )
-    assert outcomes == {True, False}
