@@ -4,7 +4,7 @@
 |---|---|
 | `enums`, `signatures` | tables generated from gl.xml |
 | `registry`, `errors`, `memory`, `names` | what every entry point is written with |
-| `context`, `dispatch` | a context, and its C function pointers |
+| `context`, `dispatch`, `postponed` | a context, its C function pointers, and their failures |
 | `buffers`, `arrays` | buffer and vertex array objects |
 | `fixed`, `switches`, `translate` | fixed-function state, and its form for the pipeline |
 | `programs`, `executable`, `introspection`, `uniforms` | shaders and programs |
@@ -15,7 +15,6 @@
 
 from __future__ import annotations
 
-import weakref
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -30,6 +29,5 @@ def create_context() -> moderngl.Context:
     loader = Loader()
     settings: dict[str, Any] = {"context": loader}
     ctx = moderngl.create_context(standalone=True, **settings)
-    # moderngl itself never lets go of a context that is not released.
-    weakref.finalize(ctx, loader.release).atexit = False
+    loader.release_with(ctx)  # moderngl never lets go of a context that is not released.
     return ctx

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
+import weakref
 from functools import cache
 from typing import Any
-from weakref import WeakSet
 
 from rasterpipe.device import frame
 from rasterpipe.gl import (  # noqa: F401  (Importing a module declares its entry points.)
@@ -22,6 +22,7 @@ from rasterpipe.gl import (  # noqa: F401  (Importing a module declares its entr
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl.context import Context
 from rasterpipe.gl.errors import ContextLost, GLError
+from rasterpipe.gl.postponed import postpone
 from rasterpipe.gl.registry import ENTRIES, Implementation
 from rasterpipe.gl.signatures import OUTPUTS, SIGNATURES
 from rasterpipe.jit.bridge import Interface, Thunks
@@ -72,7 +73,10 @@ def _failed(error: BaseException, index: int, ctx: Context, *arguments: Any) -> 
     """Record an OpenGL error. Anything else may leave work half done, so the context is lost."""
     name = NAMES[index]
     if isinstance(error, GLError):
-        ctx.debug.report(error, name)
+        if ctx.lost:  # The client has had no chance to hear that its objects are not whole.
+            _zero_outputs(name, arguments)
+        else:
+            ctx.debug.report(error, name)
         return _ON_ERROR.get(name, 0)
     _lose(ctx, f"{type(error).__name__} in {name}")
     is_a_bug = isinstance(error, Exception) and not isinstance(error, _EXPECTED)
@@ -82,7 +86,7 @@ def _failed(error: BaseException, index: int, ctx: Context, *arguments: Any) -> 
         frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
         error.add_note(f"Raised in rasterpipe's {name}:\n{frames}")
     _zero_outputs(name, arguments)
-    return error
+    return _ON_ERROR.get(name, 0) if postpone(error) else error
 
 
 def _lose(ctx: Context, reason: str) -> None:
@@ -147,6 +151,7 @@ class Loader:
     def __init__(self, share: Loader | None = None) -> None:
         self._thunks = Thunks(_interface())
         self.context: Context | None = None
+        self._finalizer: weakref.finalize[[], Any] | None = None
         other = share.context if share else None
         if other is None:
             self.context = Context(self._thunks)
@@ -160,14 +165,21 @@ class Loader:
                     raise _refusal(other)
                 self.context = Context(self._thunks, other)
                 self._thunks.bind(self.context, _shared_functions())
-        _LOADERS.add(self)
+        _LOADERS.add(weakref.ref(self, _LOADERS.discard))
 
     def load_opengl_function(self, name: str) -> int:
         """Return an address, good for as long as this object lives, or 0 for an unknown name."""
         index = _INDICES.get(name, _INDICES.get(name.removesuffix("ARB")))
         return 0 if index is None else self._thunks.address(index)
 
+    def release_with(self, owner: object) -> None:
+        """Release this, at the latest, when `owner` is collected."""
+        self._finalizer = weakref.finalize(owner, self.release)
+        self._finalizer.atexit = False
+
     def release(self) -> None:
+        if self._finalizer:
+            self._finalizer.detach()
         context, self.context = self.context, None
         if context is None:
             return
@@ -190,13 +202,13 @@ class Loader:
         pass
 
 
-_LOADERS: WeakSet[Loader] = WeakSet()
+_LOADERS: set[weakref.ref[Loader]] = set()
 
 
 def _after_fork() -> None:
     """A call that another thread was making will never end here."""
-    for loader in _LOADERS:
-        if (ctx := loader.context) is not None:
+    for reference in list(_LOADERS):
+        if (loader := reference()) and (ctx := loader.context):
             ctx.shared.lock._at_fork_reinit()  # type: ignore[attr-defined]
             if ctx.thunks.is_in_call:
                 _lose(ctx, "a fork while another thread was using it")

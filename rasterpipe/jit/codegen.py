@@ -14,7 +14,6 @@ import math
 import sys
 import threading
 import time
-import weakref
 from collections import deque
 from functools import cache
 from typing import Any, Literal
@@ -23,7 +22,7 @@ import llvmlite.binding as llvm
 from llvmlite.binding import ffi
 
 from rasterpipe import floats, settings
-from rasterpipe.jit import system
+from rasterpipe.jit import lifetimes, system
 from rasterpipe.jit.host import Target
 
 Form = Literal["llvm", "llvm-opt", "bc", "asm", "obj"]
@@ -37,6 +36,7 @@ _MAX_THREADS = 8  # One thread traces, and cannot keep more than these busy.
 _LONG = 1.0  # Seconds after which a job stops holding others up: it may never be wanted...
 _MAX_LONG = 4  # ...for this many at once.
 _GLANCE = 0.05  # Seconds between looks for signals, and for jobs that lack a thread.
+_STARTUP = 5.0  # Seconds, after which a new thread is taken to have died for lack of memory.
 _ROOM, _ROOM_PER_CHARACTER = 32 * 2**20, 100  # Bytes that must be free before LLVM is called.
 
 _queue: deque[Job] = deque()
@@ -103,14 +103,6 @@ def mend_lock() -> None:
         _LLVM_LOCK.release()
 
 
-def close_with(owner: object, part: Any, whole: Any) -> None:
-    """Free `part` when its owner goes, and only then let go of `whole`, which it lies in.
-
-    Left to the collector of cycles, the two could go in the other order, which crashes.
-    """
-    weakref.finalize(owner, lambda _: part.close(), whole).atexit = False
-
-
 class Job:
     """A module on its way to one of the forms. Other than to `wait`, hold the compiler's lock."""
 
@@ -121,9 +113,9 @@ class Job:
         self.top_down = top_down and _can_schedule(target)
         self._size = len(text)
         check_room(self._size)
-        context = llvm.create_context()
+        self._context = context = llvm.create_context()
         self._module = llvm.parse_assembly(_header(target) + text, context)
-        close_with(self, self._module, context)
+        lifetimes.after(self, self._module.close, context.close)
         self._module.verify()
         self.outcome: bytes | BaseException | None = None
         self._unfinished = threading.Lock()  # An interrupt can leave an Event locked for good.
@@ -173,6 +165,8 @@ class Job:
 
     def result(self) -> bytes:
         self.wait()
+        self._module.close()
+        self._context.close()
         if isinstance(self.outcome, BaseException):
             raise self.outcome
         assert self.outcome is not None
@@ -228,21 +222,38 @@ def _staff() -> None:
         _paused = False
         if _next_job() is None:
             return
+    if sys.is_finalizing() or not _start_thread():
+        _serve()
+
+
+def _start_thread() -> bool:
+    """Wait until it runs, even if interrupted.
+
+    That hands it the GIL. And until then Python 3.11 gives it this thread's identity, and so would
+    send it an exception that is meant for the caller of a GL function.
+    """
     starting = threading.Lock()
     starting.acquire()
+    begun: list[bool] = []
+
+    def begin() -> None:
+        begun.append(True)
+        starting.release()
+        _serve()
+
     try:
-        if not sys.is_finalizing():  # Or the thread would never run.
-            _thread.start_new_thread(_serve, (starting,))
-            starting.acquire(timeout=_GLANCE)  # Hands it the GIL now.
-            return
+        _thread.start_new_thread(begin, ())
+        return starting.acquire(timeout=_STARTUP)
     except RuntimeError:  # The process may have no more threads.
-        pass
-    _serve(starting)
+        return False
+    except BaseException:
+        if not begun:
+            starting.acquire(timeout=_STARTUP)
+        raise
 
 
 @floats.default_mode()
-def _serve(starting: threading.Lock) -> None:
-    starting.release()
+def _serve() -> None:
     while True:
         with _handover:
             job = _next_job()

@@ -10,6 +10,7 @@ import atexit
 import itertools
 import os
 import threading
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
@@ -19,7 +20,7 @@ import llvmlite.binding as llvm
 from msgspec import Struct, field
 
 from rasterpipe import floats, settings
-from rasterpipe.jit import codegen, host, system
+from rasterpipe.jit import codegen, host, lifetimes, system
 from rasterpipe.jit.cache import Entry
 from rasterpipe.jit.stubs import Stub
 
@@ -32,7 +33,7 @@ _EXIT_PATIENCE = 0.25  # Seconds. Most units compile in less.
 LOCK = threading.RLock()
 
 compiled: Counter[str] = Counter()  # How many units this process has compiled, by first export.
-unfinished: set[int] = set()  # The `id` of each Code that cannot be called yet.
+unfinished: set[weakref.ref[Code]] = set()  # All that cannot be called yet.
 _jobs: dict[Code, codegen.Job] = {}
 _serials = itertools.count()
 
@@ -94,14 +95,13 @@ class Code:
     """A function in machine code. Its memory goes when this does, so keep it with its address."""
 
     def __init__(self, name: str, notes: dict[str, Any], image: bytes | None = None) -> None:
-        self._unfinished = unfinished  # The module may be gone before this is.
         self.name, self.notes = name, notes
         self.recipe: tuple[Source, Entry | None] | None = None  # Until it is compiled.
         self._is_linked = False
         if image is None:
             self._stub = Stub()
             self.address = self._stub.address
-            unfinished.add(id(self))
+            unfinished.add(weakref.ref(self, unfinished.discard))
         else:
             self._link(image)
 
@@ -110,7 +110,7 @@ class Code:
             self._link(image)
         self._stub.point_at(self.address)
         self.recipe = None
-        unfinished.discard(id(self))
+        unfinished.discard(weakref.ref(self))
 
     def _link(self, image: bytes) -> None:
         codegen.check_room()
@@ -118,16 +118,13 @@ class Code:
         serial = next(_serials)
         jit = _jit(serial // _UNITS_PER_JIT)
         library = builder.export_symbol(self.name).link(jit, f"kernel{serial}")
-        codegen.close_with(self, library, jit)
+        lifetimes.after(self, library.close, lambda: jit)  # A JIT must outlast its libraries.
         self.address, self._is_linked = library[self.name], True
         if settings.perf_map():
             sections = llvm.ObjectFileRef.from_data(image).sections()
             size = sum(section.size() for section in sections if section.is_text())
             with open(f"/tmp/perf-{os.getpid()}.map", "a") as file:  # Where `perf` looks.
                 file.write(f"{self.address:x} {size:x} {self.name}\n")
-
-    def __del__(self) -> None:
-        self._unfinished.discard(id(self))
 
 
 @cache
@@ -153,6 +150,7 @@ def build(identity: str | None, write: Callable[[], Source]) -> Code:
     entry = None if identity is None else Entry(f"{target} O{level} {identity}")
     with LOCK:
         try:
+            lifetimes.tidy()
             if entry and (found := entry.load()):
                 return Code(*found)
             source = write()

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ctypes
+import weakref
 from collections.abc import Callable, Hashable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
-from weakref import WeakValueDictionary
 
 from rasterpipe.jit import compiler, graph, host
 from rasterpipe.jit.compiler import Code, Source
@@ -42,7 +42,7 @@ class Kernel:
         self.parameters = parameters
         self.result = result
         self.compile = lru_cache(VARIANTS_IN_MEMORY)(self._compile)
-        self._alive: WeakValueDictionary[Hashable, Code] = WeakValueDictionary()
+        self._alive: dict[Hashable, weakref.ref[Code]] = {}
 
     def source(self, key: Hashable, target: host.Target) -> Source:
         # Only a cold start needs these.
@@ -73,10 +73,12 @@ class Kernel:
         ours = module.startswith("rasterpipe.")
         identity = f"{module}.{self.generator.__qualname__} {key!r}" if ours else None
         with compiler.LOCK:  # Threads that miss together, and equal shaders, share their code.
-            code = self._alive.get(identity or key)
+            name = identity or key
+            known = self._alive.get(name)
+            code = known() if known else None
             if code is None:
                 code = compiler.build(identity, lambda: self.source(key, host.host_target()))
-                self._alive[identity or key] = code
+                self._alive[name] = weakref.ref(code, partial(self._alive.pop, name))
             return code
 
     def function(self, key: Hashable = None, keep_gil: bool = False) -> Callable[..., Any]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ctypes
 import mmap
 import struct
+from functools import partial
 
-from rasterpipe.jit import host, system
+from rasterpipe.jit import host, lifetimes, system
 
 # A page of stubs is followed by a page of their pointers, so all stubs are the same bytes.
 _PAGE = mmap.PAGESIZE
@@ -18,18 +19,13 @@ _free: list[int] = []
 
 class Stub:
     def __init__(self) -> None:
-        self._free = _free  # The module may be gone before this is.
-        self.address = 0
         if not _free:
             _add_page()
         self.address = _free.pop()
+        lifetimes.after(self, partial(_free.append, self.address))
 
     def point_at(self, function: int) -> None:
         ctypes.c_void_p.from_address(self.address + _PAGE).value = function
-
-    def __del__(self) -> None:
-        if self.address:
-            self._free.append(self.address)
 
 
 def _add_page() -> None:

@@ -68,7 +68,9 @@ class Capture(Struct, frozen=True):
     offset: int  # Bytes from the start of the vertex in that buffer.
 
 
-class Program(Struct, frozen=True, eq=False):
+class Program(Struct, frozen=True, cache_hash=True):
+    """Equal programs, in any context, share their pipelines."""
+
     vertex: Shader
     geometry: Shader | None
     fragment: Shader | None

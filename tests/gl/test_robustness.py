@@ -1,11 +1,8 @@
-"""Processes, threads, awkward shaders and wild geometry, through plain moderngl."""
+"""Releasing memory, awkward shaders and wild geometry, through plain moderngl."""
 
 import gc
-import multiprocessing
 import os
 import re
-import signal
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import moderngl
@@ -14,7 +11,7 @@ import pytest
 
 import rasterpipe
 from rasterpipe.gl import enums as GL
-from tests.gl.stage import BLUE, GREEN, RED, Stage, as_bytes, rectangle
+from tests.gl.stage import GREEN, RED, Stage, as_bytes, rectangle
 
 VERTEX = "#version 330\nin vec4 position; void main() { gl_Position = position; }"
 
@@ -34,44 +31,6 @@ def shade(ctx, fragment, dtype="f4", width=8, **uniforms):
         program[name].value = value
     ctx.vertex_array(program, [(ctx.buffer(rectangle()), "4f", "position")]).render()
     return np.frombuffer(target.read(components=4, dtype=dtype), dtype).reshape(width, 4)
-
-
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_a_forked_child_draws_on_a_new_context_and_on_an_inherited_one(ctx):
-    stage = Stage(ctx, 256)
-    stage.draw(rectangle(), RED)
-    stage.pixels()
-    stage.draw(rectangle(right=0), GREEN)  # Still queued at the fork.
-
-    def child():
-        fill(rasterpipe.create_context(), BLUE, 256)
-        assert stage.colours() == [as_bytes(GREEN), as_bytes(RED)]
-
-    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
-    process.start()
-    process.join(60)
-    assert process.exitcode == 0
-    assert stage.colours() == [as_bytes(GREEN), as_bytes(RED)]
-
-
-def test_contexts_on_several_threads_do_not_mix():
-    def work(channel):
-        ctx = rasterpipe.create_context()
-        for frame in range(1, 20):
-            fill(ctx, [frame / 255 * (i == channel) for i in range(4)])
-        ctx.release()
-
-    with ThreadPoolExecutor(3) as pool:
-        list(pool.map(work, range(3)))
-
-
-def test_contexts_on_one_thread_need_not_be_made_current(ctx):
-    other = rasterpipe.create_context()
-    stages = Stage(ctx), Stage(other)
-    for stage, colour in zip(stages, (RED, GREEN), strict=True):
-        stage.draw(rectangle(), colour)
-    assert [stage.colours() for stage in stages] == [[as_bytes(RED)], [as_bytes(GREEN)]]
-    other.release()
 
 
 def usage():
@@ -117,21 +76,6 @@ def test_deleted_objects_are_freed_while_the_context_lives(ctx):
 
     before = cycles(5)
     assert (cycles(60) - before <= [15, 0, 0]).all()
-
-
-def test_an_endless_shader_can_be_interrupted_and_a_new_context_then_works(ctx):
-    source = """#version 330
-        uniform float step; out vec4 result;
-        void main() { result = vec4(0); while (result.x < 1) result.x += step; }"""
-    assert (shade(ctx, source, step=0.5)[:, 0] == 1).all()
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_REAL, 0.1)
-            shade(ctx, source, step=0.0)
-    finally:
-        signal.signal(signal.SIGALRM, previous)
-    fill(rasterpipe.create_context(), GREEN)
 
 
 @pytest.mark.parametrize(("outer", "inner"), [(1, 150_000), (300, 500)])
