@@ -64,7 +64,7 @@ def streamed_vertices(stage: Stage) -> Draw:
     def draw(frame: int) -> None:
         stage.clear()
         for number, quad in enumerate(quads):
-            buffer.write(quad, number * len(quad))
+            buffer.write(quad, offset=number * len(quad))
             patch.render(vertices=4, first=4 * number)
 
     return draw
