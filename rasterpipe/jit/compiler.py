@@ -13,7 +13,7 @@ import threading
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -35,6 +35,7 @@ LOCK = threading.RLock()
 compiled: Counter[str] = Counter()  # How many units this process has compiled, by first export.
 unfinished: set[weakref.ref[Code]] = set()  # All that cannot be called yet.
 _jobs: dict[Code, codegen.Job] = {}
+_alive: dict[str, weakref.ref[Code]] = {}  # So that threads that miss together share one unit.
 _serials = itertools.count()
 
 
@@ -147,21 +148,29 @@ def translate(source: Source, target: host.Target, level: int, form: codegen.For
 def build(identity: str | None, write: Callable[[], Source]) -> Code:
     """Start compiling what `write` returns, or load what the same identity gave before."""
     target, level = host.host_target(), opt_level()
-    entry = None if identity is None else Entry(f"{target} O{level} {identity}")
     with LOCK:
         try:
             lifetimes.tidy()
-            if entry and (found := entry.load()):
-                return Code(*found)
-            source = write()
-            finish(list(_jobs)[:-_MAX_UNFINISHED])
-            code = Code(source.exports[0], source.notes)
-            code.recipe = source, entry
-            _job_of(code)
-            compiled[code.name] += 1
+            if identity is None:
+                return _begin(write(), None)
+            identity = f"{target} O{level} {identity}"
+            if (known := _alive.get(identity)) and (code := known()):
+                return code
+            entry = Entry(identity)
+            code = Code(*found) if (found := entry.load()) else _begin(write(), entry)
+            _alive[identity] = weakref.ref(code, partial(_alive.pop, identity))
             return code
         finally:
             codegen.mend_lock()
+
+
+def _begin(source: Source, entry: Entry | None) -> Code:
+    finish(list(_jobs)[:-_MAX_UNFINISHED])
+    code = Code(source.exports[0], source.notes)
+    code.recipe = source, entry
+    _job_of(code)
+    compiled[code.name] += 1
+    return code
 
 
 def _job_of(code: Code) -> codegen.Job | None:

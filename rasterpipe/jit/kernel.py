@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-import weakref
 from collections.abc import Callable, Hashable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from rasterpipe.jit import compiler, graph, host
@@ -42,7 +41,6 @@ class Kernel:
         self.parameters = parameters
         self.result = result
         self.compile = lru_cache(VARIANTS_IN_MEMORY)(self._compile)
-        self._alive: dict[Hashable, weakref.ref[Code]] = {}
 
     def source(self, key: Hashable, target: host.Target) -> Source:
         # Only a cold start needs these.
@@ -72,14 +70,7 @@ class Kernel:
         # The cache is keyed on this package's source, so it cannot vouch for other generators.
         ours = module.startswith("rasterpipe.")
         identity = f"{module}.{self.generator.__qualname__} {key!r}" if ours else None
-        with compiler.LOCK:  # Threads that miss together, and equal shaders, share their code.
-            name = identity or key
-            known = self._alive.get(name)
-            code = known() if known else None
-            if code is None:
-                code = compiler.build(identity, lambda: self.source(key, host.host_target()))
-                self._alive[name] = weakref.ref(code, partial(self._alive.pop, name))
-            return code
+        return compiler.build(identity, lambda: self.source(key, host.host_target()))
 
     def function(self, key: Hashable = None, keep_gil: bool = False) -> Callable[..., Any]:
         """Return the kernel as something that Python can call directly, on the calling thread."""

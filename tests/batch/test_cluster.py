@@ -16,6 +16,7 @@ from distributed import Client
 from rasterpipe.batch import cluster, remote
 from rasterpipe.contexts import NoDriver
 from tests.batch.inputs import COMMAND, contents, started, wait_for
+from tests.process.test_faults import ENDLESS
 
 FRAMES = 100
 
@@ -69,6 +70,10 @@ def test_a_batch_survives_the_loss_of_a_worker(render):
         doomed.kill()
         assert batch.wait(120) == 0
         assert len(client.nthreads()) == 1
+        Path("endless.frag").write_text(ENDLESS)
+        endless = [*COMMAND, "endless.frag", "--timeout", "0.1", "--scheduler", address]
+        stopped = subprocess.run(endless, capture_output=True, text=True, timeout=120)
+        assert stopped.returncode == 2 and "more than 0.1 s" in stopped.stderr
     assert len(contents("there")) == 2 * FRAMES
     assert contents("there") == contents("here")
 
