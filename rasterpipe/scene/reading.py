@@ -1,6 +1,7 @@
 """Any kind of input as a checked `SceneFile`. A model or a shader stands for a scene of one key."""
 
 import json
+import re
 import tomllib
 from collections import Counter
 from pathlib import Path
@@ -24,6 +25,9 @@ from rasterpipe.scene.toys import scene_of_shader
 
 MOST_MEGABYTES = 16
 
+_MOST_KEY_PARTS = 100  # tomllib takes quadratic time over a dotted key.
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+
 
 def root_of(path: Path) -> Key:
     return Key(path, bare=path.suffix.lower() in MODEL_SUFFIXES + SHADER_SUFFIXES)
@@ -33,7 +37,7 @@ def read(root: Key, options: Options, finder: Finder) -> SceneFile:
     data = _data(root, finder)
     version = data.get("version")
     if isinstance(version, int) and version > VERSION:  # Before any key of that version offends.
-        message = f"this release reads scene formats up to {VERSION}, not {version}"
+        message = f"this release reads scene formats up to {VERSION}, not {show(version)}"
         raise (root / "version").error(f"{message}; upgrade rasterpipe")
     override(data, options, root)
     file: SceneFile = convert(data, SceneFile, root)
@@ -58,7 +62,7 @@ def _data(root: Key, finder: Finder) -> dict[str, Any]:
 def _parse(root: Key, language: str) -> dict[str, Any]:
     text = read_text(root.file, MOST_MEGABYTES)
     try:
-        data = tomllib.loads(text) if language == "TOML" else _parse_json(text)
+        data = _parse_toml(text) if language == "TOML" else _parse_json(text)
     except ValueError as error:
         raise root.error(f"this is not valid {language}: {error}") from None
     except RecursionError:
@@ -66,6 +70,13 @@ def _parse(root: Key, language: str) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise root.error(f"expected a table of scene keys, not {show(data)}")
     return data
+
+
+def _parse_toml(text: str) -> Any:
+    for key in re.findall(f"(?:{_KEY_PART}){{3,}}+", text):
+        if len(re.findall(_KEY_PART, key)) >= _MOST_KEY_PARTS:
+            raise ValueError(f"a dotted key has more parts than the limit of {_MOST_KEY_PARTS}")
+    return tomllib.loads(text)
 
 
 def _parse_json(text: str) -> Any:

@@ -1,6 +1,7 @@
 """Shader sources, and compiling them so that errors point at the user's own text."""
 
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -132,6 +133,8 @@ def read_macros(table: schema.Macros, key: Key) -> dict[str, str]:
     for name, value in table.items():
         if not _MACRO.fullmatch(name):
             raise key.error(f'"{name}" is not a name for a macro')
+        if isinstance(value, int) and value.bit_length() > sys.float_info.max_exp:
+            raise (key / name).error("this number is too large for any type of GLSL")
         if re.search(r"[\0\r\n]|/\*|\\$", str(value)):
             raise (key / name).error("a macro's text must be one line, with no comment")
         if value is not False:

@@ -133,6 +133,7 @@ class Includer:
         self._lines: list[Line] = []
         self._open: dict[Path, tuple[Path, bool]] = {}  # By real path: as named; is it guarded?
         self._branches: list[set[Path]] = [set()]  # What each open branch has included.
+        self._included: set[Path] = set()  # All of those.
         self._guards: dict[Path, str] = {}
         self._size = self._count = 0
 
@@ -153,6 +154,7 @@ class Includer:
             if word in ("if", "ifdef", "ifndef"):
                 self._branches.append(set())
             elif word in ("else", "elif", "endif") and len(self._branches) > 1:
+                self._included -= self._branches[-1]
                 self._branches[-1:] = [] if word == "endif" else [set()]
             elif found and word == "include":
                 self._lines.append(line._replace(text=written[: found.start(1)]))
@@ -190,6 +192,7 @@ class Includer:
             raise ShaderError(f"{place} the shader and its includes exceed the limit of {limit}")
         guard = self._guards.setdefault(real, f"RASTERPIPE_INCLUDED_{len(self._guards)}")
         self._branches[-1].add(real)
+        self._included.add(real)
         self._open[real] = path, _is_guarded(text)
         self._lines += [line._replace(text=f"#{word} {guard}") for word in ("ifndef", "define")]
         self._add(text, str(path), path.parent)
@@ -199,7 +202,7 @@ class Includer:
 
     def _is_repeated(self, real: Path, path: Path) -> bool:
         if real not in self._open:
-            return any(real in branch for branch in self._branches)
+            return real in self._included
         if self._open[real][1]:
             return True
         chain = [str(named) for named, _ in self._open.values()][list(self._open).index(real) :]

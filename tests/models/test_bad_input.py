@@ -5,9 +5,10 @@ import math
 import struct
 import zlib
 
+import numpy as np
 import pytest
 
-from rasterpipe.scene.models import source
+from rasterpipe.scene.models import pose, source
 from tests.models.building import everything, picture
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -48,6 +49,7 @@ def change(document, place, value):
         ("animations.0.samplers.0.interpolation", "CUBICSPLINE", "need 24 numbers, not 8"),
         ("animations.0.channels.0.target.node", 1, "which has a matrix"),
         ("cameras.0.perspective.zfar", 0.1, "znear < zfar"),
+        ("cameras.0.perspective.yfov", 5e-324, "a yfov other than 0"),
         ("scene", 1, "scenes[1] does not exist"),
     ],
 )
@@ -95,3 +97,18 @@ def test_a_huge_concave_face_is_refused(refusal):
     comb = "".join(f"v {x} {1 + x % 2} 0\n" for x in range(20000)) + "v 0 -9 0\n"
     face = "f " + " ".join(map(str, range(1, 20002)))
     assert "concave faces" in refusal(comb + face, "a.obj")
+
+
+def test_what_a_file_shares_is_held_once(read):
+    file = everything()
+    nodes, channels = file.json["nodes"], file.json["animations"][0]["channels"]
+    del nodes[0]["weights"]
+    file.json["scenes"][0]["nodes"].append(file.add("nodes", **nodes[0]))
+    channels.append({"sampler": 0, "target": {"node": 3, "path": "rotation"}})
+    model = read(file)
+    first, second = model.animations[0].channels
+    assert np.shares_memory(first.times, second.times)
+    assert np.shares_memory(first.values, second.values)
+    assert model.nodes[0].weights is model.nodes[3].weights
+    first, second = pose(model).placements
+    assert first.joints is second.joints

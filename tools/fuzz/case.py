@@ -11,7 +11,7 @@ from rasterpipe import contexts, scene
 from rasterpipe.errors import InputError
 
 PROJECT = Path(__file__).parents[2]
-TINY = scene.Options(size=(16, 12))
+_SIZE = (16, 12)
 _MOST_SEED_BYTES = 300_000
 _MOST_PIXELS = 2**16
 _MOST_STEPS = 100
@@ -57,10 +57,10 @@ def samples(folders: Iterable[Path], *suffixes: str) -> Iterator[Path]:
                 yield path
 
 
-def attempt_scene(path: Path, draw: bool) -> Outcome:
+def attempt_scene(path: Path, draw: bool, camera: int | None = None) -> Outcome:
     """Load any input as the command does, and perhaps draw each output of a small frame."""
     try:
-        loaded = scene.load(path, TINY)
+        loaded = scene.load(path, scene.Options(size=_SIZE, camera=camera))
         if not draw or _is_long_work(loaded):
             return "accepted"
         with contexts.opened("rasterpipe") as ctx, scene.Renderer(ctx, loaded) as renderer:

@@ -8,7 +8,26 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
-NUMBERS = (-1, 0, 1, 2, 3, 4, 7, 255, 2**31, 2**32 - 2, 2**70, 0.5, -0.5, 1e-30, 1e-40, 1e30, 3e38)
+NUMBERS: tuple[float, ...] = (
+    -1,
+    0,
+    1,
+    2,
+    3,
+    4,
+    7,
+    255,
+    2**31,
+    2**32 - 2,
+    2**70,
+    0.5,
+    -0.5,
+    1e-30,
+    1e-40,
+    1e30,
+    3e38,
+)
+NUMBERS += (-1e30, 1e-160, 5e-324)
 VALUES: tuple[Any, ...] = (
     *NUMBERS,
     1e300,

@@ -48,6 +48,8 @@ class _Models(Fuzzer):
                 assert all(each is None or len(each) == len(whole.positions) for each in arrays)
                 assert whole.indices is None or whole.indices.max() < len(whole.positions)
                 assert all(used.uv_set in whole.uvs for used in whole.material.maps)
+        if posed.cameras:
+            attempt_scene(inputs[0], draw, camera=0)
         return attempt_scene(inputs[0], draw)
 
 

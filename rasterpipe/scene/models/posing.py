@@ -25,6 +25,7 @@ from rasterpipe.scene.models.model import (
 from rasterpipe.scene.models.surfaces import singles
 
 Choice = int | str | None
+_Skins = dict[tuple[int, bool], Floats]  # Joint matrices, for all the nodes that share a skin.
 
 _FARTHEST = 1e30
 _MOST_EXACT_VERTICES = 2**22
@@ -53,8 +54,9 @@ def pose(model: Model, time: float = 0.0, animation: Choice = None, scene: Choic
 
     chosen = model.default_scene if scene is None else _find(model, model.scenes, scene, "scene")
     shown = [(index, nodes[index]) for index in sorted(walk(nodes, model.scenes[chosen].roots))]
+    skins: _Skins = {}
     return Pose(
-        tuple(_place(index, node, world) for index, node in shown if node.primitives),
+        tuple(_place(index, node, world, skins) for index, node in shown if node.primitives),
         tuple((node.camera, _rigid(world[index])) for index, node in shown if node.camera),
         tuple((node.light, _rigid(world[index])) for index, node in shown if node.light),
     )
@@ -181,14 +183,17 @@ def _rigid(matrix: Floats) -> Floats:
     return affine(axes, matrix[:3, 3])
 
 
-def _place(index: int, node: Node, world: Floats) -> Placement:
+def _place(index: int, node: Node, world: Floats, skins: _Skins) -> Placement:
     if node.skin is None:
         return Placement(index, node.primitives, world[index], node.weights)
-    bones, binds = world[list(node.skin.joints)], node.skin.inverse_binds
-    joints = _total(bones[:, :, k, None] * binds[:, None, k] for k in range(4))
     # The node's transform moves nothing, but still says which way round the faces wind.
-    signs = np.array([-1.0 if is_mirrored(world[index, :3, :3]) else 1.0, 1.0, 1.0, 1.0])
-    return Placement(index, node.primitives, np.diag(signs), node.weights, joints * signs[:, None])
+    mirrored = is_mirrored(world[index, :3, :3])
+    signs = np.array([-1.0 if mirrored else 1.0, 1.0, 1.0, 1.0])
+    if (key := (id(node.skin), mirrored)) not in skins:
+        bones, binds = world[list(node.skin.joints)], node.skin.inverse_binds
+        joints = _total(bones[:, :, k, None] * binds[:, None, k] for k in range(4))
+        skins[key] = joints * signs[:, None]
+    return Placement(index, node.primitives, np.diag(signs), node.weights, skins[key])
 
 
 def _total(terms: Iterable[Any]) -> Any:

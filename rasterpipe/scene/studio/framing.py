@@ -149,9 +149,11 @@ def file_view(model: Model, moment: Moment, camera: str | int, aspect: float) ->
     lens, matrix = cameras[numbers[name]]
     matrix = placed(moment, matrix)
     back = matrix[:3, 2]
-    scale = math.sqrt(maths.dot(back, back)) or 1.0
-    axes = maths.look_at((0, 0, 0), -back, matrix[:3, 1])[:3, :3]
+    scale = math.sqrt(maths.dot(back, back))
     near, far = lens.near * scale, (lens.far or math.inf) * scale
+    if not near < far or (lens.height or 1.0) * scale * aspect == 0:
+        raise InputError(f'{model.path}: at this scale, camera "{name}" can see nothing')
+    axes = maths.look_at((0, 0, 0), -back, matrix[:3, 1])[:3, :3]
     if lens.fov is None:
         projection = maths.orthographic((lens.height or 1.0) * scale, aspect, near, far)
     else:

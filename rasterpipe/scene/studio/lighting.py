@@ -127,7 +127,8 @@ def _light_views(
     light: Light, position: Floats, radius: float
 ) -> tuple[list[Floats], Floats, float]:
     """Return one view or six of a ball at the origin, their projection, and half their height."""
-    direction = light.direction if any(light.direction) else (0, 0, -1)
+    given = np.array(light.direction)
+    direction = given if maths.dot(given, given) > 0 else (0, 0, -1)
     if light.kind == "directional":
         return [_aim(direction)], maths.orthographic(2 * radius, 1, -radius, radius), radius
     distance = math.sqrt(maths.dot(position, position))

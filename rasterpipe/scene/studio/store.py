@@ -22,7 +22,8 @@ def _text(name: str) -> str:
 
 
 def singles(values: Any) -> bytes:
-    return np.asarray(values, np.float32).tobytes()
+    with np.errstate(over="ignore"):  # Too large a number is infinite, as it would be in a shader.
+        return np.asarray(values, np.float32).tobytes()
 
 
 def columns(matrix: Floats) -> bytes:

@@ -35,8 +35,8 @@ def read_animation(
 
 
 def _channel(node: int, path: Any, width: int, keys: schema.KeyFrames, buffers: Buffers) -> Channel:
-    times = buffers.finite(keys.input, "SCALAR")[:, 0]
-    values = buffers.finite(keys.output, _TYPES[path])
+    times = buffers.doubles(keys.input, "SCALAR")[:, 0]
+    values = buffers.doubles(keys.output, _TYPES[path])
     buffers.source.spend(times.size + values.size, NUMBERS)
     if not len(times):
         raise InputError("it has no key frames")
@@ -47,10 +47,4 @@ def _channel(node: int, path: Any, width: int, keys: schema.KeyFrames, buffers: 
         raise InputError(
             f"{len(times):,} key frames need {np.prod(shape):,} numbers, not {values.size:,}"
         )
-    return Channel(
-        node,
-        path,
-        _INTERPOLATIONS[keys.interpolation],
-        times.astype(np.float64),
-        values.astype(np.float64).reshape(shape),
-    )
+    return Channel(node, path, _INTERPOLATIONS[keys.interpolation], times, values.reshape(shape))

@@ -10,6 +10,7 @@ from urllib.parse import unquote_to_bytes
 import numpy as np
 
 from rasterpipe.errors import InputError
+from rasterpipe.scene.maths import Floats
 from rasterpipe.scene.models.gltf.schema import Accessor, Document, Sparse, pick
 from rasterpipe.scene.models.model import Indices, Singles
 from rasterpipe.scene.models.source import Source, within
@@ -50,6 +51,10 @@ class _Elements:
         if self.normalized and self.stored.dtype.kind != "f":
             values = np.maximum(values / np.float32(np.iinfo(self.stored.dtype).max), -1)
         return values
+
+    @cached_property
+    def doubles(self) -> Floats:
+        return self.floats.astype(np.float64)
 
     @cached_property
     def integers(self) -> Indices:
@@ -98,6 +103,11 @@ class Buffers:
         if not self._find(index, types).is_finite:
             raise InputError(f"accessors[{index}] holds a number that is infinite or NaN")
         return self.floats(index, *types)
+
+    def doubles(self, index: int, *types: str) -> Floats:
+        """As `finite`, in double precision."""
+        self.finite(index, *types)
+        return self._find(index, types).doubles
 
     def integers(self, index: int, *types: str) -> Indices:
         elements = self._find(index, types)

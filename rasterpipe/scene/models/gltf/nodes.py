@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -92,10 +93,16 @@ def _weights(node: schema.Node, mesh: schema.Mesh) -> tuple[float, ...]:
     if len(counts) > 1:
         raise InputError("the primitives of its mesh have different numbers of morph targets")
     (count,) = counts
-    weights = node.weights or mesh.weights or (0.0,) * count
+    weights = node.weights or mesh.weights or _at_rest(count)
     if len(weights) != count:
         raise InputError(f"it has {len(weights)} weights for {count} morph targets")
     return weights
+
+
+@lru_cache(64)
+def _at_rest(count: int) -> tuple[float, ...]:
+    """Thousands of nodes may share a mesh, and so these."""
+    return (0.0,) * count
 
 
 def _fitted(skin: Skin, primitives: Sequence[Primitive], buffers: Buffers) -> Skin | None:
@@ -113,6 +120,8 @@ def _camera(camera: schema.Camera, node_name: str) -> Camera:
     if camera.type == "perspective" and (lens := camera.perspective):
         if lens.znear == 0 or (lens.zfar is not None and lens.zfar <= lens.znear):
             raise InputError("its camera needs 0 < znear < zfar")
+        if lens.yfov < 1e-30:
+            raise InputError("its camera needs a yfov other than 0")
         degrees = lens.yfov * 360 / math.tau
         return Camera(name, lens.znear, lens.zfar, lens.aspect_ratio or None, fov=degrees)
     if camera.type == "orthographic" and (box := camera.orthographic):
