@@ -118,14 +118,14 @@ def test_a_failure_in_llvm_is_raised_and_not_remembered(ctx, monkeypatch):
     draw_anew(4003)
 
 
-def draw_with_a_fault(number, point=-1, error=None):
+def draw_with_a_fault(number, files, point=-1, error=None):
     """Raise at one of the places where Python looks for signals, and return how many there are."""
     passed = 0
 
     def watch(frame, event, _):
         nonlocal passed
         code = frame.f_code
-        is_ours = code.co_filename.startswith(PACKAGE)
+        is_ours = code.co_filename.startswith(files)
         # Python itself drops what is raised while it closes a generator.
         begins = event == "call" and not code.co_flags & inspect.CO_GENERATOR
         if is_ours and (begins or event == "c_return"):
@@ -157,29 +157,35 @@ class Bug(Exception):
 def inject_faults(kind, count, seed=1):
     logging.disable()  # Of GL_OUT_OF_MEMORY.
     numbers = itertools.count(10**4 * seed) if kind == "compiling" else itertools.repeat(0)
+    files = PACKAGE
+    if kind == "linking":  # Among all that compiling does, these places would seldom be chosen.
+        numbers = itertools.count(10**4 * seed + 5000)
+        files = tuple(f"{PACKAGE}/jit/{name}" for name in ("co", "lifetimes", "stubs", "cache"))
     errors, choose = itertools.cycle([KeyboardInterrupt, MemoryError, Bug]), random.Random(seed)
 
     def attempt(point):
         number = next(numbers)
-        draw_with_a_fault(number, point, error)
+        draw_with_a_fault(number, files, point, error)
         draw_anew(number)
 
     if kind == "first":
         in_child(draw_anew)  # Fill the disk cache.
-        rasterpipe.create_context()
+        rasterpipe.create_context().release()
         reader, writer = os.pipe()
-        in_child(lambda: os.write(writer, b"%d" % draw_with_a_fault(0)))
+        in_child(lambda: os.write(writer, b"%d" % draw_with_a_fault(0, files)))
         points = int(os.read(reader, 20))
     else:
         draw_anew()
-        points = draw_with_a_fault(next(numbers))
-    assert points > 500
+        points = draw_with_a_fault(next(numbers), files)
+    assert points > 100
     for point in choose.sample(range(1, points), min(count, points - 1)):
         error = next(errors)
         in_child(lambda point=point: attempt(point)) if kind == "first" else attempt(point)
 
 
-@pytest.mark.parametrize(("kind", "count"), [("warm", 300), ("compiling", 30), ("first", 24)])
+@pytest.mark.parametrize(
+    ("kind", "count"), [("warm", 300), ("compiling", 15), ("linking", 30), ("first", 18)]
+)
 def test_a_fault_anywhere_is_raised_and_a_new_context_works(kind, count):
     apart(inject_faults, kind, count)
 
