@@ -44,6 +44,7 @@ class Arranger:
     def arrange(self, moments: Sequence[Moment]) -> list[Part]:
         parts: list[Part] = []
         id_ = 0
+        skins: dict[int, bytes] = {}  # Many placements may share one array of joints.
         for number, (subject, moment) in enumerate(zip(self._subjects, moments, strict=True)):
             changes = {**subject.material, **moment.material}
             whole = None if moment.matrix is None else moment.matrix.tobytes()
@@ -52,8 +53,9 @@ class Arranger:
                 materials = [
                     self._changed(number, p.material, changes) for p in placement.primitives
                 ]
-                joints = None if placement.joints is None else placement.joints.tobytes()
-                shape = placement.primitives, placement.weights, joints
+                if placement.joints is not None and id(placement.joints) not in skins:
+                    skins[id(placement.joints)] = placement.joints.tobytes()
+                shape = placement.primitives, placement.weights, skins.get(id(placement.joints))
                 state = whole, placement.matrix.tobytes(), shape, tuple(materials)
                 if id_ not in self._nodes or self._nodes[id_][0] != state:
                     matrix, made = placed(moment, placement.matrix), []
