@@ -107,7 +107,7 @@ class Stage:
         ]
 
     def colors(self, count: int) -> Floats:
-        return self.random.uniform(0.25, 1, (count, 3))
+        return np.asarray(self.random.uniform(0.25, 1, (count, 3)))
 
 
 def packed(values: Any, code: str = "f") -> bytes:

@@ -26,7 +26,7 @@ void main() {
 def draw(ctx: Any, dtype: str) -> list[Pixels]:
     """Store the results in a target of this type; then blend, filter and convert them."""
     sizes = np.array(_SIZES, np.float32)
-    bits = np.concatenate([sizes.view(np.uint32), (-sizes).view(np.uint32), np.uint32(_NANS)])
+    bits = np.concatenate([sizes, -sizes, np.array(_NANS, "u4").view("f4")]).view("u4")
     numbers = ctx.texture((len(bits), 1), 1, bits.tobytes(), dtype="u4")
     numbers.filter = moderngl.NEAREST, moderngl.NEAREST
     stored, filtered = (ctx.texture((len(bits) ** 2, _ROWS), 4, dtype=dtype) for _ in range(2))
