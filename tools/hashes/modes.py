@@ -23,21 +23,6 @@ _X86_TRAPS = 0x1D  # Invalid, division by zero, overflow and underflow. Python c
 
 MODES = ("flush", *_ROUNDINGS, *["trap"] * _IS_X86)
 
-_C_TYPES: dict[str, Any] = {
-    "v": None,
-    "B": ctypes.c_uint8,
-    "b": ctypes.c_int8,
-    "H": ctypes.c_uint16,
-    "h": ctypes.c_int16,
-    "I": ctypes.c_uint32,
-    "i": ctypes.c_int32,
-    "Q": ctypes.c_uint64,
-    "q": ctypes.c_int64,
-    "P": ctypes.c_void_p,
-    "f": ctypes.c_float,
-    "d": ctypes.c_double,
-}
-
 disturbed: list[Sequence[str]] = []
 """The modes that a call did not leave as it found them. A callback cannot raise."""
 
@@ -77,11 +62,12 @@ def context(modes: Sequence[str]) -> moderngl.Context:
     """
     from rasterpipe.gl.dispatch import Loader
     from rasterpipe.gl.signatures import SIGNATURES
+    from tests.gl.raw import C_TYPES
 
     callbacks = []
 
     def wrapped(address: int, signature: str) -> int:
-        prototype = ctypes.CFUNCTYPE(*(_C_TYPES[code] for code in signature))
+        prototype = ctypes.CFUNCTYPE(*(C_TYPES[code] for code in signature))
         function: Callable[..., Any] = entered(modes)(prototype(address))
         callbacks.append(prototype(function))
         return ctypes.cast(callbacks[-1], ctypes.c_void_p).value or 0
