@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import pickle
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from rasterpipe.shader import builtins, ir
@@ -17,6 +18,9 @@ _TRANSCENDENTAL = frozenset(
 _SLOW = frozenset(("div", "rem", "mod", "sqrt", "inversesqrt", "normalize", "length", "distance"))
 _HEAVY = 1000
 _CALL_SIZE = 10  # A loop's own code, or a lookup's.
+# Run-time indices into one vector or matrix that stays in registers. Each makes many selects, over
+# which LLVM takes more than linear time.
+_MOST_CHOICES = 64
 MOST_IN_REGISTERS = 256  # Components of one variable.
 
 
@@ -49,6 +53,7 @@ class Uses:
         # Arrays with a run-time index. A very large variable has one, in the loop that copies it.
         self.indexed: set[ir.Variable | None] = set()
         self.discards = self.derivatives = False
+        choices: Counter[ir.Variable | None] = Counter()
         for node in walk(module):
             match node:
                 case ir.Ref():
@@ -58,8 +63,9 @@ class Uses:
                         self.derivatives = True
                 case ir.Assign():
                     self.assigned.add(root(node.target))
-                case ir.Index():
-                    if isinstance(node.base.type, Array) and type(node.index) is not ir.Constant:
+                case ir.Index() if type(node.index) is not ir.Constant:
+                    choices[root(node)] += 1
+                    if isinstance(node.base.type, Array) or choices[root(node)] > _MOST_CHOICES:
                         self.indexed.add(root(node))
                 case ir.Call():
                     pairs = zip(node.function.parameters, node.arguments, strict=True)

@@ -112,6 +112,13 @@ def test_many_indexed_accesses_share_their_code(ctx, texts):
     assert long == short
 
 
+def test_a_matrix_that_is_indexed_often_needs_no_choice_for_each_cell(ctx, texts):
+    steps = " ".join(f"m[(x + {i}) % 4][u[{i}] % 4] += {i}.0;" for i in range(40))
+    cell = [sum(i for i in range(40) if (x + i) % 4 == 1 and 3 * i % 4 == 2) for x in X]
+    assert run(ctx, "", f"mat4 m = mat4(0); {steps} o = int(m[1][2]);") == cell
+    assert texts[0].count(" select ") < 40 * 16
+
+
 def test_a_long_block_is_split_without_changing_its_result(ctx, texts):
     steps, expected = "", X.astype("i4")
     for step in range(600):
