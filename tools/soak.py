@@ -10,6 +10,7 @@ import itertools
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,9 +20,14 @@ import numpy as np
 import rasterpipe
 
 ALLOWED_MIB = 12
-# moderngl 5.13 never frees a context's table of functions, or the records of objects that were not
-# released. That is about 40 KiB a context on Mesa too; a target here takes 1 MiB.
-_MODERNGL_MIB = {"contexts": 0.04, "dropped": 0.04}
+_ALLOWED_MIB_EACH = {
+    # moderngl 5.13 never frees a context's table of functions, or the records of objects that were
+    # not released. That is about 40 KiB a context on Mesa too; a target here takes 1 MiB.
+    "contexts": 0.04,
+    "dropped": 0.04,
+    # Free gaps in the compiler threads' heaps take thousands of shaders to settle.
+    "shaders": 0.004,
+}
 
 _VERTEX = """#version 330
     in vec2 corner; out vec2 place;
@@ -121,14 +127,16 @@ def soak(name: str, count: int | None = None) -> bool:
         readings.append(usage())
     (start, old), (end, new) = readings
     print(f"{count or default} {name}: {start:.1f} to {end:.1f} MiB, {old} to {new} handles")
-    allowed = ALLOWED_MIB + _MODERNGL_MIB.get(name, 0) * (count or default)
+    allowed = ALLOWED_MIB + _ALLOWED_MIB_EACH.get(name, 0) * (count or default)
     return end - start < allowed and new - old <= 1  # A compiler's thread may be ending.
 
 
 def main(arguments: list[str]) -> int:
     if arguments:
         return not soak(arguments[0], *map(int, arguments[1:]))
-    return max(subprocess.call([sys.executable, "-m", "tools.soak", name]) != 0 for name in CASES)
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["RASTERPIPE_CACHE_DIR"] = cache
+        return any([subprocess.call([sys.executable, "-m", "tools.soak", name]) for name in CASES])
 
 
 if __name__ == "__main__":
