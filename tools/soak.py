@@ -136,7 +136,8 @@ def main(arguments: list[str]) -> int:
         return not soak(arguments[0], *map(int, arguments[1:]))
     with tempfile.TemporaryDirectory() as cache:
         os.environ["RASTERPIPE_CACHE_DIR"] = cache
-        return any([subprocess.call([sys.executable, "-m", "tools.soak", name]) for name in CASES])
+        statuses = [subprocess.call([sys.executable, "-m", "tools.soak", name]) for name in CASES]
+    return any(statuses)
 
 
 if __name__ == "__main__":
