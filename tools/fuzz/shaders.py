@@ -23,6 +23,7 @@ from tools.fuzz.damage import how_many
 CORPUS = PROJECT / "tests" / "glsl" / "corpus"
 STAGES: dict[str, Stage] = {".vert": "vertex", ".geom": "geometry", ".frag": "fragment"}
 
+_TRIES = 8  # To find a sample that compiles. Much of a test suite is meant not to.
 _TOKEN = re.compile(r"[\w.]*\d[\w.]*|\w+|[-+*/%<>=!&|^#]+|\n|\S")
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 _STATEMENT = re.compile(r"(?<=[;{}])\s*[^;{}#]+;")
@@ -104,9 +105,12 @@ class Shaders(Fuzzer):
             self._others.setdefault(path.parent, []).append(path)
 
     def make(self, chance: Random) -> Files:
-        is_own = not self._others or chance.random() < 0.3
-        paths = self._own if is_own else chance.choice(list(self._others.values()))
-        sources = read_program(chance.choice(paths))
+        is_own = not self._others or chance.random() < 0.15
+        for _ in range(_TRIES):
+            paths = self._own if is_own else chance.choice(list(self._others.values()))
+            sources = read_program(chance.choice(paths))
+            if is_own or all(check_source(*shader)[0] for shader in sources.items()):
+                break
         for _ in how_many(chance):
             stage = chance.choice(list(sources))
             sources[stage] = mutate(chance, sources[stage], stage)
