@@ -23,14 +23,17 @@ if TYPE_CHECKING:
 __all__ = ["InputError", "InputWarning", "counters", "create_context", "load", "render"]
 
 
-def create_context() -> moderngl.Context:
-    """Return a new `moderngl.Context` that runs on this driver, and on nothing of the system's."""
+def create_context(*, profile: str = "core") -> moderngl.Context:
+    """Return a new `moderngl.Context` that runs on this driver, and on nothing of the system's.
+
+    `profile="compatibility"` adds OpenGL's fixed functions and GLSL's older built-ins.
+    """
     from rasterpipe.floats import default_mode
 
     with default_mode():
         from rasterpipe import gl
 
-        return gl.create_context()
+        return gl.create_context(profile)
 
 
 def counters() -> Counters:

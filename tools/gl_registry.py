@@ -47,6 +47,18 @@ def required(registry: Element, kind: str) -> set[str]:
     return {node.attrib["name"] for group in groups for node in group.findall(f"require/{kind}")}
 
 
+def removed(registry: Element) -> set[str]:
+    features = registry.findall("feature[@api='gl']")
+    paths = "remove/command", "require[@profile='compatibility']/command"
+    return {
+        node.attrib["name"]
+        for feature in features
+        if feature.attrib["number"] <= "3.3"
+        for path in paths
+        for node in feature.findall(path)
+    }
+
+
 def enums_text(registry: Element) -> str:
     wanted = required(registry, "enum")
     lines = [f'"""OpenGL\'s enums, without their prefix.\n\n{CREDIT}"""\n']
@@ -99,6 +111,10 @@ def signatures_text(registry: Element) -> str:
         "# For each output pointer: its position, its element size, and where its count stands.",
         "OUTPUTS: dict[str, tuple[tuple[int, int, int | None], ...]] = {",
         *outputs,
+        "}\n",
+        "# What only the compatibility profile of OpenGL 3.3 has.",
+        "REMOVED = {",
+        *[f'    "{name}",' for name in sorted(removed(registry))],
         "}",
     ]
     return "\n".join(lines) + "\n"

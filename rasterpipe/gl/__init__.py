@@ -4,13 +4,14 @@
 |---|---|
 | `enums`, `signatures` | tables generated from gl.xml |
 | `registry`, `errors`, `memory`, `names` | what every entry point is written with |
-| `context`, `dispatch`, `postponed` | a context, its C function pointers, and their failures |
+| `context`, `tables`, `dispatch`, `postponed` | a context, its functions, their failures |
 | `buffers`, `arrays` | buffer and vertex array objects |
 | `fixed`, `switches`, `translate` | fixed-function state, and its form for the pipeline |
 | `programs`, `executable`, `introspection`, `uniforms` | shaders and programs |
 | `draw`, `feedback`, `queries` | drawing, and what counts or captures it |
 | `get`, `debug`, `unsupported` | strings and limits; KHR_debug; calls beyond 3.3 |
 | `images` | textures, samplers, framebuffers and pixel transfer |
+| `compat` | the compatibility profile, which a core context never imports |
 """
 
 from __future__ import annotations
@@ -21,12 +22,12 @@ if TYPE_CHECKING:
     import moderngl
 
 
-def create_context() -> moderngl.Context:
+def create_context(profile: str = "core") -> moderngl.Context:
     import moderngl
 
     from rasterpipe.gl.dispatch import Loader
 
-    loader = Loader()
+    loader = Loader(profile=profile)
     settings: dict[str, Any] = {"context": loader}
     ctx = moderngl.create_context(standalone=True, **settings)
     loader.release_with(ctx)  # moderngl never lets go of a context that is not released.

@@ -7,7 +7,7 @@ the state behind it resets it, and only if the change is real.
 from __future__ import annotations
 
 import threading
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rasterpipe import limits
@@ -18,14 +18,17 @@ from rasterpipe.gl.buffers import TARGETS, UNBOUND, Buffer
 from rasterpipe.gl.debug import Debug
 from rasterpipe.gl.executable import NO_EXECUTABLE, Executable
 from rasterpipe.gl.fixed import Fixed
+from rasterpipe.gl.get import EXTENSIONS
 from rasterpipe.gl.images import Images
 from rasterpipe.gl.names import Names
 from rasterpipe.gl.programs import Program, Shader
 from rasterpipe.gl.queries import Queries, Query, Sync
+from rasterpipe.gl.registry import VALUES, Table
 
 if TYPE_CHECKING:
     from rasterpipe.device.bindings import Resources, Target
     from rasterpipe.device.pipelines import Pipeline
+    from rasterpipe.gl.compat import Compat
     from rasterpipe.jit.bridge import Thunks
 
 Pipelines: TypeAlias = "dict[tuple[Executable, int], Pipeline]"  # By program and primitive mode.
@@ -50,11 +53,16 @@ class ShareGroup:
 
 
 class Context:
-    core = True
+    core = True  # Which profile it has.
+    compat: Compat  # Only in the compatibility profile.
     lost: str | None = None  # Why, if it is.
 
-    def __init__(self, thunks: Thunks, share: Context | None = None) -> None:
+    def __init__(self, thunks: Thunks, table: Table, share: Context | None = None) -> None:
         self.thunks = thunks
+        self.table = table
+        self.is_direct = True  # Whether thunks call the table, with no lock or refusal between.
+        self.values = VALUES
+        self.extensions: Sequence[str] = EXTENSIONS
         self.shared: ShareGroup = share.shared if share else ShareGroup()
         self.queue = Queue()
         self.debug: Debug = Debug()
@@ -86,6 +94,12 @@ class Context:
 
         self.images: Images = Images(self, share.images if share else None)
         self.shared.contexts.append(self)
+
+    def use_table(self, table: Table) -> None:
+        """Send the client's later calls to other functions; see `tables`."""
+        self.table = table
+        if self.is_direct:
+            self.thunks.use(table)
 
     def target_changed(self) -> None:
         self.target = self.pipelines = None

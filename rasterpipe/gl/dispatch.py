@@ -9,28 +9,18 @@ from functools import cache
 from typing import Any
 
 from rasterpipe.device import frame
-from rasterpipe.gl import (  # noqa: F401  (Importing a module declares its entry points.)
-    draw,
-    feedback,
-    get,
-    introspection,
-    memory,
-    switches,
-    uniforms,
-    unsupported,
-)
+from rasterpipe.errors import InputError, suggest
 from rasterpipe.gl import enums as GL
+from rasterpipe.gl import memory, tables
 from rasterpipe.gl.context import Context
 from rasterpipe.gl.errors import ContextLost, GLError
 from rasterpipe.gl.postponed import postpone
-from rasterpipe.gl.registry import ENTRIES, Implementation
+from rasterpipe.gl.registry import Implementation, Table
 from rasterpipe.gl.signatures import OUTPUTS, SIGNATURES
+from rasterpipe.gl.tables import NAMES
 from rasterpipe.jit.bridge import Interface, Thunks
 
-_IMPLEMENTED = unsupported.REFUSALS | ENTRIES
-NAMES = list(_IMPLEMENTED)
-_FUNCTIONS = list(_IMPLEMENTED.values())
-_INDICES = {name: index for index, name in enumerate(NAMES)}
+PROFILES = "core", "compatibility"
 _EXPECTED = MemoryError, TimeoutError, ContextLost
 
 # On a lost context these raise, since doing nothing would pass for a blank picture or a result.
@@ -95,7 +85,13 @@ def _lose(ctx: Context, reason: str) -> None:
         for member in ctx.shared.contexts:
             member.lost = member.lost or reason
             member.debug.error = GL.CONTEXT_LOST
-            member.thunks.bind(member, _lost_functions())
+            _divert(member, _lost_functions())
+
+
+def _divert(ctx: Context, table: Table) -> None:
+    """Put a table in front of the context's own, for good."""
+    ctx.is_direct = False
+    ctx.thunks.bind(ctx, table)
 
 
 def _refusal(ctx: Context) -> ContextLost:
@@ -103,14 +99,14 @@ def _refusal(ctx: Context) -> ContextLost:
 
 
 @cache
-def _shared_functions() -> list[Implementation]:
+def _shared_functions() -> Table:
     """Return entry points that take turns with those of the other contexts in a share group."""
 
-    def in_turn(index: int, function: Implementation) -> Implementation:
+    def in_turn(index: int) -> Implementation:
         def call(ctx: Context, *arguments: Any) -> int | None:
             with ctx.shared.lock:
                 try:
-                    return (_lost_functions()[index] if ctx.lost else function)(ctx, *arguments)
+                    return (_lost_functions() if ctx.lost else ctx.table)[index](ctx, *arguments)
                 except GLError:
                     raise
                 except BaseException as error:  # Before the next thread sees what is half done.
@@ -119,11 +115,11 @@ def _shared_functions() -> list[Implementation]:
 
         return call
 
-    return [in_turn(index, function) for index, function in enumerate(_FUNCTIONS)]
+    return [in_turn(index) for index in range(len(NAMES))]
 
 
 @cache
-def _lost_functions() -> list[Implementation]:
+def _lost_functions() -> Table:
     def refuse(ctx: Context, *arguments: Any) -> None:
         raise _refusal(ctx)
 
@@ -133,7 +129,10 @@ def _lost_functions() -> list[Implementation]:
     def replacement(name: str) -> Implementation:
         if name.startswith(_RESULTS):
             return refuse
-        return _IMPLEMENTED[name] if name.startswith(("glGet", "glIs")) else ignore
+        index = tables.INDICES[name]
+        if name.startswith(("glGet", "glIs")):
+            return lambda ctx, *arguments: ctx.table[index](ctx, *arguments)
+        return ignore
 
     return [replacement(name) for name in NAMES]
 
@@ -143,34 +142,48 @@ def _interface() -> Interface:
     return Interface([SIGNATURES[name][1:] for name in NAMES], _failed)
 
 
+def _new_context(thunks: Thunks, profile: str, share: Context | None) -> Context:
+    if profile == "core":
+        return Context(thunks, tables.CORE, share)
+    from rasterpipe.gl import compat
+
+    ctx = Context(thunks, compat.TABLE, share)
+    compat.attach(ctx)
+    return ctx
+
+
 class Loader:
     """A context in the form that moderngl takes. It is never current: its functions know it."""
 
     standalone = True
 
-    def __init__(self, share: Loader | None = None) -> None:
+    def __init__(self, share: Loader | None = None, profile: str = "core") -> None:
+        if profile not in PROFILES:
+            raise InputError(f'unknown profile "{profile}"{suggest(str(profile), PROFILES)}')
         self._thunks = Thunks(_interface())
         self.context: Context | None = None
         self._finalizer: weakref.finalize[[], Any] | None = None
         other = share.context if share else None
         if other is None:
-            self.context = Context(self._thunks)
-            self._thunks.bind(self.context, _FUNCTIONS)
+            self.context = _new_context(self._thunks, profile, None)
+            self._thunks.bind(self.context, self.context.table)
         else:
             if other.lost is None and len(other.shared.contexts) == 1:
-                other.thunks.bind(other, _shared_functions())
+                _divert(other, _shared_functions())
                 other.thunks.wait()
             with other.shared.lock:
                 if other.lost:
                     raise _refusal(other)
-                self.context = Context(self._thunks, other)
-                self._thunks.bind(self.context, _shared_functions())
+                self.context = _new_context(self._thunks, profile, other)
+                _divert(self.context, _shared_functions())
         _LOADERS.add(weakref.ref(self, _LOADERS.discard))
 
     def load_opengl_function(self, name: str) -> int:
         """Return an address, good for as long as this object lives, or 0 for an unknown name."""
-        index = _INDICES.get(name, _INDICES.get(name.removesuffix("ARB")))
-        return 0 if index is None else self._thunks.address(index)
+        for known in (name, name.removesuffix("ARB"), name.removesuffix("EXT")):
+            if known in tables.OFFERED:
+                return self._thunks.address(tables.INDICES[known])
+        return 0
 
     def release_with(self, owner: object) -> None:
         """Release this, at the latest, when `owner` is collected."""

@@ -69,12 +69,14 @@ def _address(text: str) -> int:
 @entry
 def glGetString(ctx: Context, name: int) -> int:
     if name == GL.EXTENSIONS:
-        raise GLError(GL.INVALID_ENUM, "the core profile lists its extensions by glGetStringi")
+        if ctx.core:
+            raise GLError(GL.INVALID_ENUM, "the core profile lists its extensions by glGetStringi")
+        return _address(" ".join(ctx.extensions) + " ")  # Clients search for a name and a space.
     target = host_target()
     strings = {
         GL.VENDOR: "rasterpipe",
         GL.RENDERER: f"rasterpipe (LLVM {target.llvm_version}, {target.bits} bits)",
-        GL.VERSION: "3.3 (Core Profile) rasterpipe",
+        GL.VERSION: f"3.3 ({'Core' if ctx.core else 'Compatibility'} Profile) rasterpipe",
         GL.SHADING_LANGUAGE_VERSION: "3.30",
     }
     return _address(choose("name", name, strings))
@@ -84,13 +86,13 @@ def glGetString(ctx: Context, name: int) -> int:
 def glGetStringi(ctx: Context, name: int, index: int) -> int:
     if name != GL.EXTENSIONS:
         raise invalid_enum("name", name, [GL.EXTENSIONS])
-    below("index", index, len(EXTENSIONS))
-    return _address(EXTENSIONS[index])
+    below("index", index, len(ctx.extensions))
+    return _address(ctx.extensions[index])
 
 
 def _declare(type: str, code: str) -> None:
     ENTRIES[f"glGet{type}v"] = lambda ctx, name, output: answer(
-        output, code, choose("pname", name, VALUES)(ctx)
+        output, code, choose("pname", name, ctx.values)(ctx)
     )
     if code not in "fd":
         ENTRIES[f"glGet{type}i_v"] = lambda ctx, name, index, output: answer(
@@ -141,6 +143,6 @@ constants(
         GL.MINOR_VERSION: 3,
         GL.CONTEXT_FLAGS: 0,
         GL.CONTEXT_PROFILE_MASK: GL.CONTEXT_CORE_PROFILE_BIT,
-        GL.NUM_EXTENSIONS: len(EXTENSIONS),
     }
 )
+VALUES[GL.NUM_EXTENSIONS] = lambda ctx: len(ctx.extensions)

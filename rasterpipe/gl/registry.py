@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
 
 Implementation: TypeAlias = Callable[..., int | None]
+Table: TypeAlias = list[Implementation]  # By `tables.INDICES`.
 Answer: TypeAlias = float | tuple[float, ...]
 F = TypeVar("F", bound=Implementation)
 
@@ -33,11 +34,13 @@ def entry(function: F) -> F:
     return function
 
 
-def constants(values: Mapping[int, Answer]) -> None:
+def constants(
+    values: Mapping[int, Answer], into: dict[int, Callable[[Context], Answer]] = VALUES
+) -> None:
     def constant(value: Answer) -> Callable[[Context], Answer]:
         return lambda ctx: value
 
-    VALUES.update({name: constant(value) for name, value in values.items()})
+    into.update({name: constant(value) for name, value in values.items()})
 
 
 class Normalized(float):

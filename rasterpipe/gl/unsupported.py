@@ -1,4 +1,4 @@
-"""Calls beyond OpenGL 3.3 that moderngl makes without looking. A null address would crash it."""
+"""Errors for the calls that a context does not have. Clients make some without looking."""
 
 from __future__ import annotations
 
@@ -40,13 +40,19 @@ _FEATURES = {
 }
 
 
-def _refusal(feature: str) -> Implementation:
+def refusal(message: str) -> Implementation:
     def refuse(*arguments: object) -> None:
-        raise invalid_operation(f"{feature} are not supported; rasterpipe implements OpenGL 3.3")
+        raise invalid_operation(message)
 
     return refuse
 
 
+# The later calls that moderngl makes. A null address would crash it.
 REFUSALS = {
-    f"gl{name}": _refusal(feature) for feature, names in _FEATURES.items() for name in names
+    f"gl{name}": refusal(f"{feature} are not supported; rasterpipe implements OpenGL 3.3")
+    for feature, names in _FEATURES.items()
+    for name in names
 }
+LATER = refusal("this call is from a later version or an extension; rasterpipe has OpenGL 3.3")
+NOT_IN_CORE = refusal("the core profile has no such call; ask for a compatibility context")
+LEFT_OUT = refusal("this part of the compatibility profile is not supported by rasterpipe")

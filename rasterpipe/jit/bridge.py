@@ -323,7 +323,7 @@ class Interface:
     """
 
     def __init__(self, signatures: Sequence[str], handler: Handler) -> None:
-        for signature in signatures:
+        for signature in set(signatures):
             floats = signature.count("f") + signature.count("d")
             if floats > _FLOATS or len(signature) - floats > _INTEGERS:
                 raise ValueError(f"the signature {signature} has too many parameters")
@@ -344,7 +344,7 @@ class Thunks:
 
     def __init__(self, interface: Interface) -> None:
         self._interface = interface
-        self._bound: tuple[object, list[Function]] | None = None
+        self._bound: list[object] = [None, None]  # Keeps what the cell points to.
         descriptors = ctypes.addressof(interface.descriptors)
         self._cell = (ctypes.c_uint64 * 6)(0, 0, descriptors, id(interface.recover))
         image = struct.pack("<2Q", ctypes.addressof(self._cell), _wrapper()) + interface.code
@@ -358,12 +358,16 @@ class Thunks:
 
     def bind(self, receiver: object, functions: list[Function]) -> None:
         """Make thunk i call `functions[i](receiver, *arguments)`."""
-        bound = receiver, functions
-        self._cell[:2], self._bound = [id(receiver), id(functions)], bound
+        self._cell[:2], self._bound = [id(receiver), id(functions)], [receiver, functions]
+
+    def use(self, functions: list[Function]) -> None:
+        """Change the functions alone."""
+        self._cell[1] = id(functions)
+        self._bound[1] = functions
 
     def unbind(self) -> None:
         """Make every thunk return zero and do nothing."""
-        self._cell[0], self._bound = 0, None
+        self._cell[0], self._bound = 0, [None, None]
 
     @property
     def is_in_call(self) -> bool:

@@ -8,8 +8,8 @@ from xml.etree.ElementTree import parse
 import numpy as np
 import pytest
 
-from rasterpipe.gl import dispatch
 from rasterpipe.gl import enums as GL
+from rasterpipe.gl import tables
 from rasterpipe.gl.signatures import SIGNATURES
 from tests.gl.raw import Raw
 from tests.gl.stage import Stage, rectangle
@@ -73,7 +73,7 @@ def test_arbitrary_arguments_give_gl_errors_and_never_an_exception(ctx, caplog, 
     }
     # A pointer to zeros is no function, and draws would compile a kernel for each new state.
     skipped = ("glDebugMessageCallback", "glDraw", "glMultiDraw")
-    names = [name for name in dispatch.NAMES if not name.startswith(skipped)]
+    names = [name for name in tables.CORE_FUNCTIONS if not name.startswith(skipped)]
     for name in chance.choices(names, k=15_000):
         scratch[:4096] = 0
         codes = SIGNATURES[name][1:]

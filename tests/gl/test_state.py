@@ -5,8 +5,8 @@ import ctypes
 import numpy as np
 import pytest
 
-from rasterpipe.gl import dispatch
 from rasterpipe.gl import enums as GL
+from rasterpipe.gl import tables
 from rasterpipe.gl.signatures import SIGNATURES
 from rasterpipe.gl.switches import SWITCHES
 from tests.gl.raw import Raw
@@ -84,7 +84,7 @@ def current_values(ctx):
     """Call each glVertexAttrib* setter, and read the value back."""
     gl, found = Raw(ctx), {}
     numbers = np.array([100, -128, 3, 127])
-    for name in dispatch.NAMES:
+    for name in tables.CORE_FUNCTIONS:
         if not name.startswith("glVertexAttrib") or name.endswith(("Pointer", "Divisor")):
             continue
         stem, codes = name.removeprefix("glVertexAttrib"), SIGNATURES[name][2:]
