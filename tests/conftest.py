@@ -34,6 +34,14 @@ def ctx():
     context.release()
 
 
+@pytest.fixture
+def compatible():
+    """A fresh moderngl context on rasterpipe, of the compatibility profile."""
+    context = rasterpipe.create_context(profile="compatibility")
+    yield context
+    context.release()
+
+
 @pytest.fixture(scope="session")
 def mesa_environment():
     """The variables that make the newer llvmpipe a subprocess's system driver."""
@@ -48,6 +56,9 @@ def mesa_environment():
 
 @pytest.fixture(scope="session")
 def reference(mesa_environment):
-    """`reference(function, *args)` returns `function(ctx, *args)` as run on the newer llvmpipe."""
+    """`reference(function, *args)` returns `function(ctx, *args)` as run on the newer llvmpipe.
+
+    `reference.compatible(function, *args)` does so with a compatibility context.
+    """
     with DriverProcess("new") as process:
         yield process

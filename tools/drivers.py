@@ -7,7 +7,7 @@ import pickle
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 import cloudpickle
 import moderngl
@@ -16,19 +16,23 @@ import rasterpipe
 from tools import mesa
 
 T = TypeVar("T")
+Profile = Literal["core", "compatibility"]
 
 DRIVERS = ("rasterpipe", "new", "old")
 MOST_EGL_DEVICES = 16
 
 
-def open_context(driver: str) -> moderngl.Context:
+def open_context(driver: str, profile: Profile = "core") -> moderngl.Context:
     """Open "rasterpipe", or the "new" or "old" llvmpipe. A process can load only one llvmpipe."""
     if driver == "rasterpipe":
-        return rasterpipe.create_context()
+        return rasterpipe.create_context(profile=profile)
     os.environ.update(mesa.environment(driver))
+    version = (
+        330 if profile == "core" else 300
+    )  # Asked for 3.0, Mesa gives its last compatible one.
     for index in range(MOST_EGL_DEVICES):  # EGL lists any GPUs before the software device.
         settings: dict[str, Any] = {"backend": "egl", "device_index": index}
-        ctx = moderngl.create_context(standalone=True, **settings)
+        ctx = moderngl.create_context(version, standalone=True, **settings)
         if "llvmpipe" in ctx.info["GL_RENDERER"]:
             return ctx
         ctx.release()
@@ -59,7 +63,11 @@ class DriverProcess:
 
     def __call__(self, function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
         """Return `function(ctx, *args, **kwargs)`, with a fresh context."""
-        return self.call(lambda driver: _with_context(driver, function, args, kwargs), self.driver)
+        return self.call(_with_context, self.driver, "core", function, args, kwargs)
+
+    def compatible(self, function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+        """Return `function(ctx, *args, **kwargs)`, with a fresh compatibility context."""
+        return self.call(_with_context, self.driver, "compatibility", function, args, kwargs)
 
     def __enter__(self) -> Self:
         return self
@@ -78,9 +86,13 @@ def _run(job: bytes) -> Any:
 
 
 def _with_context(
-    driver: str, function: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]
+    driver: str,
+    profile: Profile,
+    function: Callable[..., T],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
 ) -> T:
-    ctx = open_context(driver)
+    ctx = open_context(driver, profile)
     try:
         return function(ctx, *args, **kwargs)
     finally:
