@@ -26,13 +26,13 @@ class SetUp:
     emulated: bool = False
 
 
-def _plain_libraries() -> dict[str, str]:
-    """Switch off the routines that NumPy and glibc choose by the CPU."""
+# These two switch off the routines that glibc and NumPy choose by the CPU.
+_PLAIN_GLIBC = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX2,-FMA,-AVX"}
+
+
+def _plain_numpy() -> dict[str, str]:
     found = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
-    return {
-        "NPY_DISABLE_CPU_FEATURES": " ".join(found),
-        "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX2,-FMA,-AVX",
-    }
+    return {"NPY_DISABLE_CPU_FEATURES": " ".join(found)}
 
 
 def everything() -> dict[str, SetUp]:
@@ -48,13 +48,15 @@ def everything() -> dict[str, SetUp]:
         setups[f"level-{level}"] = SetUp({"RASTERPIPE_OPT_LEVEL": str(level)})
     for mode in MODES:
         setups[f"mode-{mode}"] = SetUp(mode=[mode])
-    setups["libraries-plain"] = SetUp(_plain_libraries(), cache_of="default")
+    setups["libraries-plain"] = SetUp(_plain_numpy() | _PLAIN_GLIBC, cache_of="default")
     setups["libraries-oldest"] = SetUp(python=machines.oldest)
     setups["libraries-newest"] = SetUp(python=machines.newest)
     if host.is_x86:
         # AVX2 without AVX-512; AVX without FMA or F16C; and no AVX at all.
+        # Under qemu 7.2, NumPy's AVX2 routines give other results than on a real CPU.
         for cpu in ("Haswell", "SandyBridge", "Nehalem"):
-            setups[f"qemu-{cpu.lower()}"] = SetUp(python=partial(machines.x86, cpu), emulated=True)
+            python = partial(machines.x86, cpu)
+            setups[f"qemu-{cpu.lower()}"] = SetUp(_plain_numpy(), python=python, emulated=True)
     arm = partial(SetUp, python=machines.aarch64, emulated=True)
     setups["qemu-aarch64"] = arm()
     setups["qemu-aarch64-mode"] = arm(mode=["flush", "upward"], cache_of="qemu-aarch64")
