@@ -25,6 +25,10 @@ HIDDEN = {
     "GLCONTEXT_LINUX_LIBEGL": os.devnull,
     "GLCONTEXT_LINUX_LIBGL": os.devnull,
 }
+# Mesa, and the dispatcher and X11 that it stands on. A program may do without any of these.
+SUPPORT = ("GLdispatch", "EGL_mesa", "GLX_mesa", "gallium", "glapi", "OSMesa", "X11")
+# The libraries that programs open, for which `rasterpipe run` has stand-ins.
+FRONTS = ("EGL", "GL", "GLX", "OpenGL", "GLESv2")
 
 
 class MesaMissing(Exception):
@@ -49,6 +53,26 @@ def environment(version: str) -> dict[str, str]:
         # Each version resizes a shared cache's mapped index, which kills the other with SIGBUS.
         "MESA_SHADER_CACHE_DIR": str(CACHE / f"mesa-shaders-{version}"),
     }
+
+
+def unloadable() -> dict[str, str]:
+    """Return variables under which the system's GL and X11 libraries fail to load.
+
+    Empty files of their names come first on the search path, and the loader stops at those.
+    """
+    folder = CACHE / "unloadable"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in SUPPORT + FRONTS:
+        for version in ("", ".0", ".1", ".2", ".6", ".8"):
+            (folder / f"lib{name}.so{version}").touch()
+    path = os.pathsep.join(filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")]))
+    return {"LD_LIBRARY_PATH": path, "__EGL_VENDOR_LIBRARY_FILENAMES": os.devnull}
+
+
+def parts_among(libraries: list[str]) -> list[str]:
+    """Return those of a process's libraries that belong to Mesa, its dispatcher or X11."""
+    starts = tuple(f"lib{name}{after}" for name in SUPPORT for after in ".-")
+    return [path for path in libraries if Path(path).name.startswith(starts)]
 
 
 def _newer_library() -> Path:

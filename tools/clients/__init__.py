@@ -1,0 +1,1 @@
+"""Programs for other OpenGL libraries, on llvmpipe and under `rasterpipe run`."""
