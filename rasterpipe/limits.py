@@ -25,6 +25,11 @@ MAX_TRANSFORM_FEEDBACK_BUFFERS = 4
 MAX_TRANSFORM_FEEDBACK_SEPARATE_COMPONENTS = 64
 MAX_TRANSFORM_FEEDBACK_INTERLEAVED_COMPONENTS = 128
 
+# The fixed functions of the compatibility profile.
+MAX_LIGHTS = 8
+MAX_TEXTURE_UNITS = 8
+MAX_TEXTURE_COORDS = 8
+
 # OpenGL leaves these open. They sit far above real use, and turn runaway input into a quick error.
 MAX_SOURCE_CHARACTERS = 4_000_000
 MAX_SOURCE_TOKENS = 1_000_000  # Macro expansion included.

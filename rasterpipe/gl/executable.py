@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
+from msgspec import Struct
+
+from rasterpipe import glsl
 from rasterpipe.gl import enums as GL
+from rasterpipe.gl.errors import invalid_operation
 from rasterpipe.glsl.reflection import Linked, Uniform
+from rasterpipe.jit import compiler
 from rasterpipe.shader.program import Program
 from rasterpipe.shader.types import Base, Numeric, Sampler
 
@@ -27,11 +33,37 @@ def type_enum(type: Numeric | Sampler) -> int:
     return int(vars(GL)[name])
 
 
+class Request(Struct, frozen=True):
+    """What a program had when it was linked."""
+
+    shaders: tuple[glsl.CompiledShader, ...] = ()
+    attribute_bindings: dict[str, int] | None = None
+    output_bindings: dict[str, tuple[int, int]] | None = None
+    feedback_varyings: tuple[str, ...] = ()
+    interleaved: bool = True
+    profile: glsl.Profile = "core"
+
+    def link(
+        self, extra: Sequence[glsl.CompiledShader] = (), emulation: glsl.Emulation | None = None
+    ) -> Linked:
+        with compiler.LOCK:
+            return glsl.link(
+                [*self.shaders, *extra],
+                self.attribute_bindings,
+                self.output_bindings,
+                self.feedback_varyings,
+                self.interleaved,
+                emulation,
+                self.profile,
+            )
+
+
 class Executable:
     """`data` is the default uniform block, and `bindings` each named block's binding point."""
 
-    def __init__(self, linked: Linked) -> None:
+    def __init__(self, linked: Linked, request: Request | None = None) -> None:
         self.linked = linked
+        self.request = request or Request()
         self.data = memoryview(bytearray(linked.defaults))
         self.bindings = [block.binding for block in linked.blocks]
         self.depth_range = linked.depth_range
@@ -45,6 +77,13 @@ class Executable:
             for element in range(uniform.length or 1)
         ]
         self.read_units()
+
+    def variant(self, extra: Sequence[glsl.CompiledShader], emulation: glsl.Emulation) -> Variant:
+        """Link the same shaders again, with the stages that they lack and with what state adds."""
+        linked = self.request.link(extra, emulation)
+        if not linked.ok:
+            raise invalid_operation(f"the program cannot run in this state: {linked.log.strip()}")
+        return Variant(linked, self)
 
     def read_units(self) -> None:
         words = self.data.cast("I")
@@ -95,6 +134,40 @@ class Executable:
             ):
                 return f"texture unit {unit} serves both a {other} and a {type}; give each its own"
         return None
+
+
+class Variant(Executable):
+    """An executable that draws in the place of the one whose uniforms the client sets."""
+
+    def __init__(self, linked: Linked, original: Executable) -> None:
+        super().__init__(linked)
+        self.original = original
+        self.bindings = original.bindings
+        offsets = {uniform.name: uniform.offset for uniform in linked.uniforms}
+        runs: list[list[int]] = []  # Of bytes: where they start there, where here, and how many.
+        for uniform in original.linked.uniforms:
+            if uniform.location >= 0:
+                there, here = uniform.offset, offsets[uniform.name]
+                size = 4 * uniform.type.size * (uniform.length or 1)
+                if runs and there - runs[-1][0] == here - runs[-1][1] == runs[-1][2]:
+                    runs[-1][2] += size
+                else:
+                    runs.append([there, here, size])
+        self._copies = [
+            (self.data[here : here + size], original.data[there : there + size])
+            for there, here, size in runs
+        ]
+        self._followed_units: object = None
+
+    def follow(self) -> bool:
+        """Take the original's uniform values. Return whether samplers may name other units now."""
+        for place, source in self._copies:
+            place[:] = source
+        if self._followed_units is self.original.units:
+            return False
+        self._followed_units = self.original.units
+        self.read_units()
+        return True
 
 
 NO_EXECUTABLE = Executable(Linked(""))

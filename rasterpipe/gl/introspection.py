@@ -143,7 +143,7 @@ def glGetTransformFeedbackVarying(ctx: Context, name: int, index: int, *outputs:
 def _locate(ports: Sequence[Port], pointer: int) -> tuple[int, int]:
     """Return the location and the index of a name or an element, or -1 for both."""
     stem, element = _split_index(memory.read_string(pointer))
-    for port in ports:
+    for port in () if stem.startswith("gl_") else ports:
         if port.name == stem and port.location >= 0 and (element is None or element < port.length):
             return port.location + (element or 0) * port.type.columns, port.index
     return -1, -1

@@ -15,7 +15,7 @@ from rasterpipe.gl.errors import (
     invalid_operation,
     not_negative,
 )
-from rasterpipe.gl.executable import NO_EXECUTABLE, Executable
+from rasterpipe.gl.executable import NO_EXECUTABLE, Executable, Request
 from rasterpipe.gl.names import Named, name_or_zero
 from rasterpipe.gl.registry import VALUES, entry
 from rasterpipe.jit import compiler
@@ -82,6 +82,10 @@ def linked_executable(ctx: Context, name: int) -> Executable:
             f"program {name} is not linked; call glLinkProgram and see glGetProgramInfoLog"
         )
     return executable
+
+
+def _profile(ctx: Context) -> glsl.Profile:
+    return "core" if ctx.core else "compatibility"
 
 
 def _collect_shader(ctx: Context, shader: Shader) -> None:
@@ -163,7 +167,7 @@ def glShaderSource(ctx: Context, name: int, count: int, strings: int, lengths: i
 def glCompileShader(ctx: Context, name: int) -> None:
     shader = find(ctx, name, Shader)
     with compiler.LOCK:
-        shader.compiled = glsl.compile_shader(STAGES[shader.type], shader.source)
+        shader.compiled = glsl.compile_shader(STAGES[shader.type], shader.source, _profile(ctx))
     if not shader.compiled.ok:
         ctx.debug.compiler_said(shader.compiled.log)
 
@@ -239,18 +243,19 @@ def glLinkProgram(ctx: Context, name: int) -> None:
     users = [user for user in ctx.shared.contexts if user.program is program]
     for user in users:
         user.queries.check_not_capturing()
-    with compiler.LOCK:
-        linked = glsl.link(
-            [shader.compiled for shader in program.shaders],
-            program.attribute_bindings,
-            program.output_bindings,
-            program.feedback_varyings,
-            program.feedback_mode == GL.INTERLEAVED_ATTRIBS,
-        )
+    request = Request(
+        tuple(shader.compiled for shader in program.shaders),
+        dict(program.attribute_bindings),
+        dict(program.output_bindings),
+        tuple(program.feedback_varyings),
+        program.feedback_mode == GL.INTERLEAVED_ATTRIBS,
+        _profile(ctx),
+    )
+    linked = request.link()
     if program.executable is not NO_EXECUTABLE:
         ctx.shared.objects_changed()
     program.log, program.valid = linked.log, False
-    program.executable = Executable(linked) if linked.ok else NO_EXECUTABLE
+    program.executable = Executable(linked, request) if linked.ok else NO_EXECUTABLE
     if linked.ok:
         for user in users:
             user.executable, user.resources = program.executable, None

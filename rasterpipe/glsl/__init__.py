@@ -7,23 +7,34 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from rasterpipe.glsl.reflection import CompiledShader, Linked, Port, Uniform, UniformBlock
+from rasterpipe.glsl.emulation import Emulation
+from rasterpipe.glsl.reflection import CompiledShader, Linked, Port, Profile, Uniform, UniformBlock
 from rasterpipe.jit.cache import remember
 from rasterpipe.shader.ir import Stage
 
-__all__ = ["CompiledShader", "Linked", "Port", "Uniform", "UniformBlock", "compile_shader", "link"]
+__all__ = [
+    "CompiledShader",
+    "Emulation",
+    "Linked",
+    "Port",
+    "Profile",
+    "Uniform",
+    "UniformBlock",
+    "compile_shader",
+    "link",
+]
 
 
-def compile_shader(stage: Stage, source: str) -> CompiledShader:
+def compile_shader(stage: Stage, source: str, profile: Profile = "core") -> CompiledShader:
     """Check one shader. A fault in it is reported in the result, never raised."""
 
     def check() -> tuple[bool, str]:
         from rasterpipe.glsl.compiler import check_source
 
-        return check_source(stage, source)
+        return check_source(stage, source, profile)
 
-    ok, log = remember(f"compile {stage} {source!a}", check)
-    return CompiledShader(stage, source, ok, log)
+    ok, log = remember(f"compile {profile} {stage} {source!a}", check)
+    return CompiledShader(stage, source, ok, log, profile)
 
 
 def link(
@@ -32,20 +43,30 @@ def link(
     output_bindings: Mapping[str, tuple[int, int]] | None = None,
     feedback_varyings: Sequence[str] = (),
     interleaved: bool = True,
+    emulation: Emulation | None = None,
+    profile: Profile = "core",
 ) -> Linked:
     """Link shaders into a program. A fault in them is reported in the result, never raised.
 
     `attribute_bindings` gives locations by name, and `output_bindings` (location, index) pairs.
-    A `layout` qualifier in the source overrides either.
+    A `layout` qualifier in the source overrides either. `profile` is the context's; a shader that
+    was compiled for the compatibility profile implies it.
+
+    With an `emulation`, this is the driver's own link of shaders that the application has linked
+    before. An input that no stage writes is then zero, and no error.
     """
     if not all(shader.ok for shader in shaders):
         return Linked("error: an attached shader did not compile\n")
+    if any(shader.profile == "compatibility" for shader in shaders):
+        profile = "compatibility"
     request = (
         [(shader.stage, shader.source) for shader in shaders],
         dict(sorted((attribute_bindings or {}).items())),
         dict(sorted((output_bindings or {}).items())),
         list(feedback_varyings),
         interleaved,
+        profile,
+        emulation,
     )
 
     def build() -> Linked:

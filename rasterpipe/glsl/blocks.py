@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from rasterpipe import limits
-from rasterpipe.glsl import interface, predeclared, qualifiers, syntax
+from rasterpipe.glsl import interface, legacy, predeclared, qualifiers, syntax
 from rasterpipe.glsl.context import Context, check_name
 from rasterpipe.glsl.diagnostics import CompileError
 from rasterpipe.glsl.dialect import Feature
 from rasterpipe.glsl.expressions import array_of, check_size
-from rasterpipe.glsl.places import check_clip_distances
+from rasterpipe.glsl.places import check_built_in_length
 from rasterpipe.glsl.qualifiers import MATRIX_ORDERS, OUTPUT_PRIMITIVES, PACKINGS, Qualifiers
 from rasterpipe.glsl.specifiers import declared_type, named_type, precision
 from rasterpipe.glsl.symbols import VERTEX_COUNTS, Block, Symbol, has_sampler, is_unsized
@@ -146,10 +146,10 @@ def _redeclare_per_vertex(ctx: Context, node: syntax.InterfaceBlock, block: Bloc
     types: dict[str, Type] = {}
     for name, symbol in block.members.items():
         type = types[name] = block.member_type(name)
-        if name not in predeclared.PER_VERTEX:
+        if name not in predeclared.per_vertex(ctx.dialect):
             raise ctx.unknown(symbol.variable.span, name, "gl_PerVertex member")
         if isinstance(type, Array):
-            check_clip_distances(symbol.variable.span, type.length)
+            check_built_in_length(symbol.variable.span, name, type.length)
             type = Array(type.element, 0)
         if type != predeclared.PER_VERTEX[name]:
             raise CompileError(symbol.variable.span, f"the type of '{name}' cannot be changed")
@@ -163,6 +163,11 @@ def _redeclare_per_vertex(ctx: Context, node: syntax.InterfaceBlock, block: Bloc
         assert isinstance(builtin, Symbol)
         builtin.variable.type = written.variable.type
         builtin.invariant = written.invariant
+        if name in legacy.VERTEX_COLOURS:
+            builtin.interpolation, builtin.redeclared_as = (
+                written.interpolation,
+                written.redeclared_as,
+            )
 
 
 def declare_defaults(ctx: Context, node: syntax.Requalification) -> None:

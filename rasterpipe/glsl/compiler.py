@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from rasterpipe.glsl import statements
 from rasterpipe.glsl.context import Context
 from rasterpipe.glsl.diagnostics import CompileError, LinkError, Log
+from rasterpipe.glsl.emulation import Emulation
 from rasterpipe.glsl.linker import link_units
 from rasterpipe.glsl.parse import parse
 from rasterpipe.glsl.preprocess import preprocess
-from rasterpipe.glsl.reflection import Linked
+from rasterpipe.glsl.reflection import Linked, Profile
 from rasterpipe.glsl.symbols import Unit
 from rasterpipe.shader.ir import Span, Stage
 
@@ -19,20 +20,20 @@ _TOO_DEEP = "the shader nests too deeply for what is left of Python's stack"
 
 # A link usually follows its compiles at once, and takes over their work.
 _KEPT_UNITS = 16
-_unlinked: dict[tuple[Stage, str], Unit] = {}
+_unlinked: dict[tuple[Stage, str, Profile], Unit] = {}
 
 
-def _compile(stage: Stage, source: str, log: Log) -> Unit:
-    text = preprocess(stage, source, log)
+def _compile(stage: Stage, source: str, profile: Profile, log: Log) -> Unit:
+    text = preprocess(stage, source, log, profile)
     declarations = parse(text.tokens, text.dialect)
     return statements.check(Context(stage, text.dialect, text.all_invariant), declarations)
 
 
-def check_source(stage: Stage, source: str) -> tuple[bool, str]:
+def check_source(stage: Stage, source: str, profile: Profile = "core") -> tuple[bool, str]:
     """Return whether a shader compiles, and its log."""
     log = Log()
     try:
-        _unlinked[stage, source] = _compile(stage, source, log)
+        _unlinked[stage, source, profile] = _compile(stage, source, profile, log)
     except CompileError as error:
         log.add("error", error.span, error.message)
         return False, log.text
@@ -50,15 +51,20 @@ def link_sources(
     output_bindings: Mapping[str, tuple[int, int]],
     feedback_varyings: Sequence[str],
     interleaved: bool,
+    profile: Profile = "core",
+    emulation: Emulation | None = None,
 ) -> Linked:
     """Link shaders that are known to compile."""
     try:
-        kept = [_unlinked.pop(shader, None) for shader in shaders]
+        kept = [_unlinked.pop((*shader, profile), None) for shader in shaders]
         units = [
-            unit or _compile(*shader, Log()) for unit, shader in zip(kept, shaders, strict=True)
+            unit or _compile(*shader, profile, Log())
+            for unit, shader in zip(kept, shaders, strict=True)
         ]
+        if not units and profile == "core":
+            raise LinkError("the program has no shaders")
         return link_units(
-            units, attribute_bindings, output_bindings, feedback_varyings, interleaved
+            units, attribute_bindings, output_bindings, feedback_varyings, interleaved, emulation
         )
     except LinkError as error:
         return Linked(f"error: {error}\n")

@@ -103,6 +103,7 @@ class Dialect(Struct, frozen=True):
     version: int = 110
     es: bool = False
     extensions: frozenset[str] = frozenset(["GL_ARB_texture_rectangle"])  # It starts enabled.
+    compatibility: bool = False  # It has the built-ins of the fixed functions.
 
     def __str__(self) -> str:
         return _version_name(self.version, self.es)

@@ -339,7 +339,18 @@ def _call(ctx: Context, node: syntax.Call) -> ir.Expression:
             raise CompileError(span, f"{name}() takes no arguments, and needs a geometry shader")
         ctx.out.append(calls.GEOMETRY_CALLS[name](span))
         return calls.nothing(span)
+    if name == "ftransform" and not node.arguments and name not in ctx.unit.routines:
+        return _fixed_transform(ctx, span)
     return _function_call(ctx, node, name)
+
+
+def _fixed_transform(ctx: Context, span: ir.Span) -> ir.Expression:
+    matrix, vertex = ctx.find("gl_ModelViewProjectionMatrix"), ctx.find("gl_Vertex")
+    if not (isinstance(matrix, Symbol) and isinstance(vertex, Symbol)):
+        raise ctx.unknown(span, "ftransform")
+    return operators.binary(
+        ctx.dialect, span, "*", ctx.refer(matrix, span), ctx.refer(vertex, span)
+    )
 
 
 def _function_call(ctx: Context, node: syntax.Call, name: str) -> ir.Expression:

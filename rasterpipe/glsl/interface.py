@@ -102,6 +102,7 @@ def check_varying(ctx: Context, symbol: Symbol, given: Qualifiers) -> None:
     variable, dialect = symbol.variable, ctx.dialect
     span, type = variable.span, variable.type
     symbol.interpolation = cast(Interpolation, given.word("interpolation") or "smooth")
+    symbol.redeclared_as = given.word("interpolation")
     symbol.centroid = "centroid" in given.words
     symbol.invariant = ctx.all_invariant and variable.space == "output"
     bases = {leaf.base if isinstance(leaf, Numeric) else "sampler" for leaf in leaves(type)}

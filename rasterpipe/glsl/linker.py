@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import cast
 
-from rasterpipe.glsl import ports, varyings
+from rasterpipe.glsl import ports, surround, varyings
 from rasterpipe.glsl.diagnostics import LinkError
+from rasterpipe.glsl.emulation import Emulation
 from rasterpipe.glsl.reflection import Linked
 from rasterpipe.glsl.stages import LinkedStage
 from rasterpipe.glsl.symbols import Unit
@@ -23,6 +24,7 @@ def link_units(
     output_bindings: Mapping[str, tuple[int, int]],
     feedback_varyings: Sequence[str],
     interleaved: bool,
+    emulation: Emulation | None,
 ) -> Linked:
     _check_company(units)
     vertex, geometry, fragment = (
@@ -35,13 +37,18 @@ def link_units(
     if feedback_varyings and last is None:
         raise LinkError("transform feedback needs a vertex shader")
 
-    uniforms = Uniforms([stage for stage in (vertex, geometry, fragment) if stage])
+    stages = [stage for stage in (vertex, geometry, fragment) if stage]
     attributes = ports.link_attributes(vertex, attribute_bindings) if vertex else ()
     outputs = ports.link_outputs(fragment, output_bindings) if fragment else ()
+    legacy_varyings = surround.varyings_in_use(stages)
+    if emulation is None:
+        surround.check(stages)
+    surround.surround(stages, emulation or Emulation())
+    uniforms = Uniforms(stages)
     for stage in filter(None, (vertex, geometry)):
         varyings.check_locations(stage, "output")
     geometry_slots = len(varyings.connect(vertex, geometry)) if geometry else 0
-    slots = varyings.connect(last, fragment) if fragment else ()
+    slots = varyings.connect(last, fragment, strict=emulation is None) if fragment else ()
     feedback = varyings.Feedback(last, feedback_varyings, interleaved) if last else None
     written = {s.name for s in fragment.active if s.variable.space == "output"} if fragment else ()
     conventions = str(fragment.settings.get("gl_FragCoord")) if fragment else ""
@@ -74,13 +81,14 @@ def link_units(
         blocks=tuple(uniforms.blocks),
         defaults=bytes(uniforms.defaults),
         depth_range=uniforms.depth_range,
+        stages=frozenset(stage.stage for stage in stages),
+        state=uniforms.state,
+        legacy_varyings=legacy_varyings,
     )
 
 
 def _check_company(units: list[Unit]) -> None:
     stages = {unit.stage for unit in units}
-    if not stages:
-        raise LinkError("the program has no shaders")
     if "geometry" in stages and "vertex" not in stages:
         raise LinkError("a geometry shader needs a vertex shader")
     if any(unit.dialect.es for unit in units):

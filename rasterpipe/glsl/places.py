@@ -16,6 +16,12 @@ from rasterpipe.glsl.symbols import Symbol, has_sampler
 from rasterpipe.shader import ir
 from rasterpipe.shader.types import INT, UINT, Array, Numeric, Structure, element_of
 
+# The built-in arrays that a shader sizes, and their greatest lengths.
+OPEN_ARRAYS = {
+    "gl_ClipDistance": limits.MAX_CLIP_DISTANCES,
+    "gl_TexCoord": limits.MAX_TEXTURE_COORDS,
+}
+
 
 def field(ctx: Context, span: ir.Span, base: ir.Expression, name: str) -> ir.Expression:
     type = base.type
@@ -82,17 +88,13 @@ def _note_reach(ctx: Context, array: ir.Expression, length: int, span: ir.Span) 
         symbol.reach = max(outer, length), inner
     else:
         symbol.reach = outer, max(inner, length)
-    is_distance = symbol.variable.builtin == "ClipDistance" and (
-        root is not array or not symbol.block
-    )
-    if is_distance:
-        check_clip_distances(span, length)
+    if root is not array or not symbol.block:
+        check_built_in_length(span, symbol.name.removeprefix("gl_in."), length)
 
 
-def check_clip_distances(span: ir.Span, length: int) -> None:
-    if length > limits.MAX_CLIP_DISTANCES:
-        message = f"gl_ClipDistance can have at most {limits.MAX_CLIP_DISTANCES} elements"
-        raise CompileError(span, message)
+def check_built_in_length(span: ir.Span, name: str, length: int) -> None:
+    if length > OPEN_ARRAYS.get(name, length):
+        raise CompileError(span, f"{name} can have at most {OPEN_ARRAYS[name]} elements")
 
 
 def check_writable(ctx: Context, node: syntax.Expression, place: ir.Expression) -> None:

@@ -60,6 +60,8 @@ def link_attributes(stage: LinkedStage, bindings: Mapping[str, int]) -> tuple[Po
         if location is not None and not variable.builtin:
             may_alias = not (stage.es and stage.version >= 300)
             variable.location = slots.claim(variable.name, location, _width(variable), may_alias)
+    if any(symbol.name == "gl_Vertex" for symbol in active):
+        slots.claim("gl_Vertex", 0, 1, may_alias=True)
     _place_the_rest(active, slots)
     return _ports(active)
 

@@ -7,8 +7,9 @@ import re
 from msgspec import Struct
 
 from rasterpipe import limits
+from rasterpipe.glsl import legacy
 from rasterpipe.glsl.diagnostics import CompileError, unsupported
-from rasterpipe.glsl.dialect import NEVER, Since
+from rasterpipe.glsl.dialect import NEVER, Dialect, Since
 from rasterpipe.glsl.symbols import VERTEX_COUNTS, Block, Symbol, Unit
 from rasterpipe.shader import ir
 from rasterpipe.shader.types import BOOL, FLOAT, INT, Array, Field, Numeric, Structure, Type
@@ -53,9 +54,10 @@ _VARIABLES = {
     "gl_FragColor": _Builtin("FragColor", _VEC4, _F, until=(420, 300)),
     "gl_FragData": _Builtin(None, Array(_VEC4, limits.MAX_DRAW_BUFFERS), _F, until=(420, 300)),
 }
-PER_VERTEX = {
+_CORE_PER_VERTEX = {
     name: _VARIABLES[name].type for name in ("gl_Position", "gl_PointSize", "gl_ClipDistance")
 }
+PER_VERTEX = _CORE_PER_VERTEX | legacy.PER_VERTEX
 
 _VARYINGS, _UNIFORMS = limits.MAX_VARYING_COMPONENTS, limits.MAX_UNIFORM_COMPONENTS
 _CONSTANTS: dict[str, tuple[int, Since]] = {
@@ -93,12 +95,6 @@ NAMES = (*_VARIABLES, *_CONSTANTS, "gl_in", "gl_DepthRange")
 
 # Patterns for the variables and functions of features that this driver lacks.
 _UNSUPPORTED = {
-    "the compatibility profile": (
-        r"ftransform|gl_(Vertex|Normal(Matrix|Scale)?|(Front|Back)?(Secondary)?Color|Fog\w*"
-        r"|(Multi)?TexCoord\d?|Clip(Vertex|Plane)|(ModelView|Projection|Texture)\w+"
-        r"|Point(Parameters)?|(Front|Back)?(Material|Light)\w*|(Eye|Object)Plane[STRQ]"
-        r"|Max(Lights|ClipPlanes|TextureUnits|TextureCoords))"
-    ),
     "per-sample shading": r"gl_(Sample\w+|NumSamples)|interpolateAt\w+",
     "compute shaders": r"gl_(\w*WorkGroup\w*|\w+Invocation\w+)|\w*[bB]arrier\w*",
     "tessellation": r"gl_(Tess\w+|PatchVerticesIn)",
@@ -118,21 +114,27 @@ def precisions(stage: ir.Stage) -> dict[str, str]:
     return given if stage == "fragment" else given | {"float": "highp", "int": "highp"}
 
 
+def per_vertex(dialect: Dialect) -> dict[str, Type]:
+    """Return the members that gl_PerVertex has unless it is redeclared."""
+    return PER_VERTEX if dialect.compatibility else _CORE_PER_VERTEX
+
+
 def declare(unit: Unit, name: str) -> Symbol | Block | Structure | None:
     """Add a built-in to `unit`, if its stage and version have one of this name."""
     dialect = unit.dialect
     if name == _DEPTH_RANGE.name:
         return _DEPTH_RANGE
     if name == "gl_in" and unit.stage == "geometry":
-        return declare_inputs(unit, PER_VERTEX)
+        return declare_inputs(unit, per_vertex(dialect))
+    if dialect.compatibility and name in legacy.NAMES:
+        return _declare_legacy(unit, name)
     if name in _CONSTANTS and dialect.since(*_CONSTANTS[name][1]):
-        value = ir.Constant(INT, _NOWHERE, (_CONSTANTS[name][0],))
-        return Symbol(ir.Variable(name, INT, "global", _NOWHERE), "a constant", value)
+        return _constant(name, _CONSTANTS[name][0])
     if name == "gl_DepthRange":
         variable = ir.Variable(name, _DEPTH_RANGE, "uniform", _NOWHERE, "DepthRange")
         return unit.globals.setdefault(name, Symbol(variable, "a uniform"))
     row = _VARIABLES.get(name)
-    if row is None or not dialect.since(*row.since) or dialect.since(*row.until):
+    if row is None or not dialect.since(*row.since) or _is_gone(dialect, row):
         return None
     if unit.stage in row.inputs:
         symbol = Symbol(ir.Variable(name, row.type, "input", _NOWHERE, row.builtin), "an input")
@@ -143,12 +145,41 @@ def declare(unit: Unit, name: str) -> Symbol | Block | Structure | None:
     return unit.globals.setdefault(name, symbol)
 
 
+def _constant(name: str, number: int) -> Symbol:
+    value = ir.Constant(INT, _NOWHERE, (number,))
+    return Symbol(ir.Variable(name, INT, "global", _NOWHERE), "a constant", value)
+
+
+def _is_gone(dialect: Dialect, row: _Builtin) -> bool:
+    return dialect.since(*row.until) and not dialect.compatibility
+
+
+def _declare_legacy(unit: Unit, name: str) -> Symbol | Structure | None:
+    """To the IR these are ordinary variables; `surround` gives the varyings their meaning."""
+    if name in legacy.CONSTANTS:
+        return _constant(name, legacy.CONSTANTS[name])
+    if name in legacy.UNIFORMS:
+        symbol = Symbol(ir.Variable(name, legacy.UNIFORMS[name], "uniform", _NOWHERE), "a uniform")
+    elif name in legacy.ATTRIBUTES and unit.stage == "vertex":
+        symbol = Symbol(
+            ir.Variable(name, legacy.ATTRIBUTE_TYPES[name], "input", _NOWHERE), "an input"
+        )
+        symbol.variable.location = legacy.ATTRIBUTES[name]
+    elif name in legacy.PER_FRAGMENT and unit.stage == "fragment":
+        symbol = Symbol(ir.Variable(name, legacy.PER_FRAGMENT[name], "input", _NOWHERE), "an input")
+    elif name in legacy.PER_VERTEX and unit.stage != "fragment" and not _left_out(unit, name):
+        symbol = Symbol(ir.Variable(name, legacy.PER_VERTEX[name], "output", _NOWHERE))
+    else:
+        return legacy.STRUCTURES.get(name)
+    return unit.globals.setdefault(name, symbol)
+
+
 def declare_inputs(unit: Unit, members: dict[str, Type]) -> Block:
     """Add `gl_in`, with these members, to a geometry shader."""
     block = unit.blocks["input", "gl_PerVertex"] = Block("gl_PerVertex", "input", "gl_in", True)
     length = VERTEX_COUNTS.get(str(unit.settings.get("input primitive")), 0)
     for name, type in members.items():
-        builtin = _VARIABLES[name].builtin
+        builtin = _VARIABLES[name].builtin if name in _VARIABLES else None
         variable = ir.Variable(f"gl_in.{name}", Array(type, length), "input", _NOWHERE, builtin)
         block.members[name] = Symbol(variable, "an input", block=block)
     return block
@@ -158,17 +189,28 @@ def _left_out(unit: Unit, name: str) -> bool:
     return name in PER_VERTEX and name not in unit.per_vertex.get("output", PER_VERTEX)
 
 
+def _remedy(unit: Unit) -> str:
+    if unit.dialect.es:
+        return ", which GLSL ES lacks"
+    directive = f" and '#version {unit.dialect.version} compatibility'" * unit.dialect.since(150)
+    return f", and needs a compatibility context{directive}"
+
+
 def explain_absence(unit: Unit, name: str, span: ir.Span) -> CompileError | None:
     """Say why a name that GLSL knows is of no use in this shader."""
+    if name in legacy.NAMES and not unit.dialect.compatibility:
+        return CompileError(span, f"'{name}' belongs to the compatibility profile{_remedy(unit)}")
+    if _left_out(unit, name):
+        return CompileError(span, f"the redeclaration of gl_PerVertex leaves out '{name}'")
+    if name in legacy.NAMES:
+        return CompileError(span, f"'{name}' does not exist in a {unit.stage} shader")
     if name in _CONSTANTS:
         return unit.dialect.lacks(span, f"'{name}'", *_CONSTANTS[name][1])
     if row := _VARIABLES.get(name):
         if unit.stage not in row.inputs + row.outputs:
             return CompileError(span, f"'{name}' does not exist in a {unit.stage} shader")
-        if unit.dialect.since(*row.until):
+        if _is_gone(unit.dialect, row):
             return CompileError(span, f"{unit.dialect} has no '{name}'; declare an 'out' variable")
-        if _left_out(unit, name):
-            return CompileError(span, f"the redeclaration of gl_PerVertex leaves out '{name}'")
         return unit.dialect.lacks(span, f"'{name}'", *row.since)
     for feature, pattern in _UNSUPPORTED.items():
         if len(name) < 100 and re.fullmatch(pattern, name):

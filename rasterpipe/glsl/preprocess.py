@@ -9,6 +9,7 @@ from rasterpipe.glsl.conditions import Evaluator
 from rasterpipe.glsl.diagnostics import CompileError, Log, suggestion
 from rasterpipe.glsl.dialect import DESKTOP_VERSIONS, ES_VERSIONS, Dialect
 from rasterpipe.glsl.macros import Macros
+from rasterpipe.glsl.reflection import Profile
 from rasterpipe.glsl.tokens import END, NAME, Token, integer_value, normalise, token_lines
 from rasterpipe.shader.ir import Span, Stage
 
@@ -31,19 +32,19 @@ class _Branch(Struct):
     in_else: bool = False
 
 
-def preprocess(stage: Stage, source: str, log: Log) -> Preprocessed:
+def preprocess(stage: Stage, source: str, log: Log, profile: Profile = "core") -> Preprocessed:
     if len(source) > limits.MAX_SOURCE_CHARACTERS:
         message = f"the shader exceeds the limit of {limits.MAX_SOURCE_CHARACTERS:,} characters"
         raise CompileError(Span(0, 1, 1), message)
     log.source = normalise(source)
-    return _Preprocessor(stage, log).run()
+    return _Preprocessor(stage, log, profile).run()
 
 
 class _Preprocessor:
-    def __init__(self, stage: Stage, log: Log) -> None:
+    def __init__(self, stage: Stage, log: Log, profile: Profile) -> None:
         self.stage = stage
         self.log = log
-        self.dialect = Dialect()
+        self.dialect = Dialect(compatibility=profile == "compatibility")
         self.macros = Macros()
         self.branches: list[_Branch] = []
         self.output: list[Token] = []
@@ -61,7 +62,7 @@ class _Preprocessor:
             if count == 0:
                 declared = [token.text for token in tokens[:2]] == ["#", "version"]
                 if declared:
-                    self.dialect = _version(tokens[1], tokens[2:])
+                    self.dialect = _version(tokens[1], tokens[2:], self.dialect.compatibility)
                 self.predefine()
                 if declared:
                     continue
@@ -99,6 +100,7 @@ class _Preprocessor:
         flags = {
             "GL_ES": dialect.es,
             "GL_core_profile": dialect.since(150),
+            "GL_compatibility_profile": dialect.since(150) and dialect.compatibility,
             "GL_FRAGMENT_PRECISION_HIGH": dialect.since(130, 100),
         }
         for name in (*dialect.offered, *(name for name, is_set in flags.items() if is_set)):
@@ -199,7 +201,7 @@ class _Preprocessor:
         self.dialect = structs.replace(self.dialect, extensions=enabled)
 
 
-def _version(directive: Token, rest: list[Token]) -> Dialect:
+def _version(directive: Token, rest: list[Token], may_be_compatible: bool) -> Dialect:
     number = integer_value(rest[0]) if rest else None
     if number is None:
         raise CompileError(directive.span, "'#version' needs a number, such as 330")
@@ -212,11 +214,15 @@ def _version(directive: Token, rest: list[Token]) -> Dialect:
         message = f"version {written} is not supported; the versions are {known}, 100 and 300 es"
         raise CompileError(rest[0].span, message)
     if profile == "compatibility" and number >= 150:
-        message = "rasterpipe does not support the compatibility profile; write 'core' instead"
+        if may_be_compatible:
+            return Dialect(number, compatibility=True)
+        message = "this is a core context, without the compatibility profile; write 'core' instead"
         raise CompileError(rest[1].span, message)
     if profile and (number < 150 or profile != ("es" if es else "core")):
         raise CompileError(rest[1].span, f"version {number} has no profile '{profile}'")
-    return Dialect(number, es, frozenset()) if es else Dialect(number)
+    if es:
+        return Dialect(number, es, frozenset())
+    return Dialect(number, compatibility=may_be_compatible and number < 150)
 
 
 def _macro_name(directive: Token, rest: list[Token]) -> Token:

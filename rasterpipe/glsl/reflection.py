@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from msgspec import Struct
+from typing import Literal, TypeAlias
+
+from msgspec import Struct, field
 
 from rasterpipe.shader.ir import Stage
 from rasterpipe.shader.program import Program
 from rasterpipe.shader.types import Numeric, Sampler
+
+Profile: TypeAlias = Literal["core", "compatibility"]  # That of the context.
 
 
 class CompiledShader(Struct, frozen=True):
@@ -14,6 +18,7 @@ class CompiledShader(Struct, frozen=True):
     source: str
     ok: bool
     log: str
+    profile: Profile = "core"
 
 
 class Port(Struct, frozen=True):
@@ -25,7 +30,7 @@ class Port(Struct, frozen=True):
     name: str
     type: Numeric
     length: int = 0  # 0 unless it is an array.
-    location: int = -1  # -1 for built-ins and captured outputs.
+    location: int = -1  # -1 for captured outputs, and built-ins that no array feeds.
     index: int = 0  # 1 for the second source of dual-source blending.
 
 
@@ -44,7 +49,7 @@ class Uniform(Struct, frozen=True):
     matrix_stride: int  # 0 unless it is a matrix.
     row_major: bool = False
     block: int | None = None  # An index into `Linked.blocks`, or None for the default block.
-    location: int = -1  # Element i is at `location + i`. -1 in a named block.
+    location: int = -1  # Element i is at `location + i`. -1 in a named block, or if built in.
 
 
 class UniformBlock(Struct, frozen=True):
@@ -69,6 +74,10 @@ class Linked(Struct, frozen=True, eq=False):
     blocks: tuple[UniformBlock, ...] = ()
     defaults: bytes = b""  # The default block's first contents: initialisers and sampler bindings.
     depth_range: int | None = None  # Where in it near, far and far - near belong, if they are read.
+    stages: frozenset[Stage] = frozenset()  # Those that had shaders.
+    # The offset of each of the compatibility profile's uniforms that is read. Each is stored whole.
+    state: dict[str, int] = field(default_factory=dict)
+    legacy_varyings: frozenset[str] = frozenset()  # The built-in ones that any stage uses.
 
     @property
     def ok(self) -> bool:

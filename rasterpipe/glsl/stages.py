@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from msgspec import structs
+
 from rasterpipe import limits
 from rasterpipe.glsl.callgraph import CallGraph
 from rasterpipe.glsl.diagnostics import LinkError, check_limit
 from rasterpipe.glsl.predeclared import PER_VERTEX
 from rasterpipe.glsl.symbols import VERTEX_COUNTS, Block, Symbol, Unit, completed
 from rasterpipe.shader import analysis, ir
-from rasterpipe.shader.types import Array, Type, element_of
+from rasterpipe.shader.types import VOID, Array, Type, element_of
 
 
 class LinkedStage:
@@ -32,6 +34,7 @@ class LinkedStage:
         calls = CallGraph(units)
         self.main = calls.main(self.stage)
         self.start = self._start(units)
+        self.finish: list[ir.Statement] = []  # Runs after main, or before each EmitVertex.
         roots = [self.main, *(unit.start for unit in units)]
         self.active = {self._primary[s] for each in calls.reachable(roots) for s in each.uses}
 
@@ -39,10 +42,15 @@ class LinkedStage:
         """Return the variables of one space, in the order of their declarations."""
         return [symbol for symbol in self.symbols if symbol.variable.space == space]
 
-    def module(self) -> ir.Module:
+    def bare_module(self) -> ir.Module:
         active = [symbol.variable for symbol in self.symbols if symbol in self.active]
         interface = [variable for variable in active if variable.space != "global"]
-        module = ir.Module(self.stage, interface, self.main.function, self.start)
+        return ir.Module(self.stage, interface, self.main.function, self.start)
+
+    def module(self) -> ir.Module:
+        module = self.bare_module()
+        if self.finish:
+            _add_finish(module, self.finish)
         if any(block.arrayed for block in self.blocks.values()):  # Members may have been unsized.
             for node in analysis.walk(module):
                 if isinstance(node, ir.Index) and isinstance(node.base, ir.Ref):
@@ -145,6 +153,22 @@ class LinkedStage:
         return start
 
 
+def _add_finish(module: ir.Module, finish: list[ir.Statement]) -> None:
+    span = module.main.span
+    if module.stage != "geometry":
+        module.main = ir.Function("main", [], VOID, [ir.Call(span, module.main, ()), *finish], span)
+        return
+    function = ir.Function("finish", [], VOID, finish, span)
+    bodies = {id(module.main.body): module.main.body}
+    for node in analysis.walk(module):
+        owner = node.function if isinstance(node, ir.Call) else node
+        bodies |= {id(each): each for each in structs.astuple(owner) if isinstance(each, list)}
+    for body in bodies.values():
+        for i, statement in enumerate(body):
+            if isinstance(statement, ir.EmitVertex):
+                body[i] = ir.Block(span, [ir.Call(span, function, ()), statement])
+
+
 def uses_per_vertex(shader: Unit | LinkedStage, space: ir.Space) -> bool:
     if space == "input":
         return ("input", "gl_PerVertex") in shader.blocks
@@ -181,8 +205,9 @@ def unify(first: Symbol, other: Symbol) -> None:
         )
         raise LinkError(f"'{name}' is declared twice, {both}")
     a.type = type
+    is_own = not name.startswith("gl_")
     qualifiers = [
-        (s.variable.space, s.read_only, s.interpolation, s.centroid, s.invariant and not a.builtin)
+        (s.variable.space, s.read_only, s.interpolation, s.centroid, s.invariant and is_own)
         for s in (first, other)
     ]
     if qualifiers[0] != qualifiers[1]:

@@ -29,6 +29,7 @@ class Symbol(Struct, eq=False):
     value: ir.Constant | None = None  # Of a `const`, which stands in for every use.
     initial: ir.Expression | None = None  # A global's or a uniform's initializer.
     interpolation: Interpolation = "smooth"
+    redeclared_as: str = ""  # The interpolation that a built-in colour was given in so many words.
     centroid: bool = False
     invariant: bool = False
     precision: str = ""

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from rasterpipe import limits
 from rasterpipe.glsl.diagnostics import LinkError, check_limit
+from rasterpipe.glsl.legacy import HIDDEN_UNIFORMS
 from rasterpipe.glsl.packing import TIGHT, Leaf, Packing, round_up
 from rasterpipe.glsl.reflection import Uniform, UniformBlock
 from rasterpipe.glsl.slots import Slots
@@ -27,6 +28,7 @@ class Uniforms:
         self.blocks: list[UniformBlock] = []
         self.defaults = bytearray()
         self.depth_range: int | None = None
+        self.state: dict[str, int] = {}
         self._active = {symbol for stage in stages for symbol in stage.active}
 
         plain: dict[str, list[Symbol]] = {}
@@ -81,6 +83,13 @@ class Uniforms:
             self.depth_range = offset
             return
         leaves = list(TIGHT.leaves(first.name, type, offset))
+        if first.name.startswith("gl_"):
+            self.state[first.name] = offset
+            if first.name not in HIDDEN_UNIFORMS:
+                self.uniforms += (
+                    Uniform(**structs.asdict(leaf)) for leaf in _in_use(group, leaves)
+                )
+            return
         location = first.layout.get("location")
         if location is None:
             leaves = _in_use(group, leaves)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from rasterpipe.glsl import interface, qualifiers, syntax
+from rasterpipe.glsl import interface, legacy, qualifiers, syntax
 from rasterpipe.glsl.context import Context, try_fold
 from rasterpipe.glsl.diagnostics import CompileError
 from rasterpipe.glsl.dialect import Feature
 from rasterpipe.glsl.expressions import check_size, initializer
 from rasterpipe.glsl.operators import check_whole_value
-from rasterpipe.glsl.places import check_clip_distances
+from rasterpipe.glsl.places import OPEN_ARRAYS, check_built_in_length
 from rasterpipe.glsl.qualifiers import COORD_CONVENTIONS, DEPTH_PROMISES, Qualifiers
 from rasterpipe.glsl.specifiers import declared_type, named_type, precision
 from rasterpipe.glsl.symbols import Symbol, has_sampler, is_unsized
@@ -140,11 +140,17 @@ def _redeclare_builtin(
         raise CompileError(span, f"'{name}' is built in, and cannot be declared like this")
     if space != symbol.variable.space:
         raise CompileError(span, f"a redeclaration cannot change what '{name}' is")
-    if name == "gl_ClipDistance" and isinstance(type, Array):
+    if name in OPEN_ARRAYS and isinstance(type, Array):
         given.allow(name, interface.BETWEEN_STAGES)
-        check_clip_distances(span, type.length)
+        check_built_in_length(span, name, type.length)
         if "output" not in ctx.unit.per_vertex and _resize(ctx, span, symbol, type):
+            if name == "gl_TexCoord":
+                interface.check_varying(ctx, symbol, given)
             return
+    elif _is_colour(ctx, name) and type == symbol.variable.type and ctx.dialect.since(130):
+        given.allow(name, interface.BETWEEN_STAGES)
+        interface.check_varying(ctx, symbol, given)
+        return
     elif name in ("gl_FragCoord", "gl_FragDepth") and type == symbol.variable.type:
         is_coord = name == "gl_FragCoord"
         feature = Feature.COORD_CONVENTIONS if is_coord else Feature.CONSERVATIVE_DEPTH
@@ -157,6 +163,10 @@ def _redeclare_builtin(
             raise CompileError(span, f"'{name}' was redeclared with another layout before")
         return
     raise CompileError(span, f"'{name}' is built in, and cannot be declared like this")
+
+
+def _is_colour(ctx: Context, name: str) -> bool:
+    return name in (legacy.SIDES if ctx.stage == "fragment" else legacy.VERTEX_COLOURS)
 
 
 def requalify(ctx: Context, node: syntax.Requalification) -> None:

@@ -18,10 +18,15 @@ from rasterpipe.shader.program import Capture, Varying
 from rasterpipe.shader.types import Array, Numeric, Type, element_of
 
 
-def connect(producer: LinkedStage | None, consumer: LinkedStage) -> tuple[Varying, ...]:
-    """Give slots to the inputs that `consumer` uses, and to the outputs that feed them."""
+def connect(
+    producer: LinkedStage | None, consumer: LinkedStage, strict: bool = True
+) -> tuple[Varying, ...]:
+    """Give slots to the inputs that `consumer` uses, and to the outputs that feed them.
+
+    Unless `strict`, an input may lack its output.
+    """
     check_locations(consumer, "input")
-    sources = dict(_pairs(producer, consumer)) if producer else {}
+    sources = dict(_pairs(producer, consumer, strict)) if producer else {}
     slots: list[Varying] = []
     for symbol in consumer.of("input"):
         if symbol in consumer.active and not symbol.variable.builtin:
@@ -31,7 +36,7 @@ def connect(producer: LinkedStage | None, consumer: LinkedStage) -> tuple[Varyin
             check_limit(
                 len(slots), limits.MAX_VARYING_COMPONENTS, f"{consumer.stage} input components"
             )
-            if producer:
+            if producer and symbol in sources:
                 sources[symbol].variable.location = symbol.variable.location
                 producer.active.add(sources[symbol])
     return tuple(slots)
@@ -41,7 +46,9 @@ def _per_vertex(consumer: LinkedStage, type: Type) -> Type:
     return element_of(type) if consumer.stage == "geometry" else type
 
 
-def _pairs(producer: LinkedStage, consumer: LinkedStage) -> Iterator[tuple[Symbol, Symbol]]:
+def _pairs(
+    producer: LinkedStage, consumer: LinkedStage, strict: bool
+) -> Iterator[tuple[Symbol, Symbol]]:
     """Yield each input with its output."""
     _check_builtins(producer, consumer)
     by_location = {s.layout["location"]: s for s in producer.of("output") if "location" in s.layout}
@@ -56,14 +63,14 @@ def _pairs(producer: LinkedStage, consumer: LinkedStage) -> Iterator[tuple[Symbo
         if source is not None:
             _check_pair(producer, source, consumer, symbol)
             yield symbol, source
-        elif symbol in consumer.active:
+        elif strict and symbol in consumer.active:
             where = suggestion(name, outputs) if location is None else f" at location {location}"
             raise LinkError(
                 f"the {consumer.stage} shader reads '{name}', but the {producer.stage} shader has "
                 f"no such output{where}"
             )
     for (space, name), block in consumer.blocks.items():
-        if space == "input" and name != "gl_PerVertex":
+        if space == "input" and name != "gl_PerVertex" and (strict or producer.blocks):
             yield from _member_pairs(producer, consumer, block)
 
 

@@ -117,7 +117,6 @@ def test_keywords_of_later_versions_are_explained(source, version, message):
         ("layout(local_size_x = 8) in;", "compute shaders"),
         ("patch in float x;", "tessellation"),
         ("int x = gl_SampleID;", "per-sample shading"),
-        ("vec4 x = gl_TexCoord[0];", "the compatibility profile"),
     ],
 )
 def test_missing_features_are_named(source, feature):
