@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from rasterpipe.scene.maths import Floats, series
+from rasterpipe.angles import series
+from rasterpipe.scene.maths import Floats
 from rasterpipe.scene.models.model import Channel
 
 
