@@ -61,10 +61,13 @@ class Fixed(Struct):
     front_face: int = GL.CCW
     cull_face: int = GL.BACK
     polygon_mode: int = GL.FILL
+    back_polygon_mode: int | None = None  # If it differs, as the compatibility profile allows.
     polygon_offset: tuple[float, float] = (0.0, 0.0)
     provoking_vertex: int = GL.LAST_VERTEX_CONVENTION
     line_width: float = 1.0
     point_size: float = 1.0
+    point_size_range: tuple[float, float] = (0.0, translate.MAX_WIDTH)
+    attenuates_points: bool = False  # A generated vertex shader sizes them.
     point_origin: int = GL.UPPER_LEFT
     point_fade_threshold: float = 1.0
 

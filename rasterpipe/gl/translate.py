@@ -125,6 +125,7 @@ def render_state(fixed: Fixed, enabled: Set[int], samples: int) -> RenderState:
     stencil = None
     if GL.STENCIL_TEST in enabled:
         stencil = _stencil_face(fixed.stencil[0]), _stencil_face(fixed.stencil[1])
+    smallest, largest = fixed.point_size_range
     per_buffer = fixed.blending, fixed.blend_equations, fixed.blend_factors, fixed.color_masks
     return RenderState(
         depth_range=fixed.depth_range,
@@ -143,8 +144,8 @@ def render_state(fixed: Fixed, enabled: Set[int], samples: int) -> RenderState:
         provoking_first=fixed.provoking_vertex == GL.FIRST_VERTEX_CONVENTION,
         line_width=min(fixed.line_width, MAX_WIDTH),
         line_smooth=GL.LINE_SMOOTH in enabled,
-        point_size=min(fixed.point_size, MAX_WIDTH),
-        program_point_size=GL.PROGRAM_POINT_SIZE in enabled,
+        point_size=min(max(fixed.point_size, smallest), largest, MAX_WIDTH),
+        program_point_size=GL.PROGRAM_POINT_SIZE in enabled or fixed.attenuates_points,
         point_origin_upper_left=fixed.point_origin == GL.UPPER_LEFT,
         multisample=multisample,
         sample_mask=_sample_mask(fixed, enabled, samples) if sampled else 0xFF,

@@ -3,6 +3,7 @@
 | Module | Job |
 |---|---|
 | `registry` | where the others declare entry points, `glGet` values and extensions |
+| `fixed` | fixed-function state, and the shaders that are generated from it |
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import get, tables, unsupported
+from rasterpipe.gl.compat.fixed import Chooser, State
 from rasterpipe.gl.compat.registry import ENTRIES, EXTENSIONS, VALUES, constants
 from rasterpipe.gl.registry import VALUES as CORE_VALUES
 from rasterpipe.gl.signatures import REMOVED
@@ -30,7 +32,9 @@ class Compat:
     """The state that only this profile has."""
 
     def __init__(self, ctx: Context) -> None:
-        pass
+        self.fixed = State()
+        chooser = Chooser(self.fixed)
+        self.prepare, self.prepare_pixels = chooser.prepare, chooser.prepare_pixels
 
 
 def attach(ctx: Context) -> None:

@@ -1,0 +1,140 @@
+"""Named parameters, and the forms in which glLight, glFog and their like take and return them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from rasterpipe.gl import enums as GL
+from rasterpipe.gl import memory
+from rasterpipe.gl.compat.fixed import state
+from rasterpipe.gl.compat.fixed.maths import floats
+from rasterpipe.gl.compat.registry import ENTRIES, VALUES
+from rasterpipe.gl.errors import (
+    GLError,
+    choose,
+    invalid_enum,
+    invalid_operation,
+    invalid_value,
+    name_of,
+)
+from rasterpipe.gl.registry import Answer, Normalized, answer, to_integer
+
+if TYPE_CHECKING:
+    from rasterpipe.gl.context import Context
+
+BLACK, WHITE, ZERO = (0.0, 0.0, 0.0, 1.0), (1.0,) * 4, (0.0,) * 4
+
+
+class Parameter(Struct, frozen=True):
+    """A vector, a number, a flag or an enum, as its default is."""
+
+    default: Any
+    topics: int = state.OTHER
+    choices: Collection[int] = ()  # For an enum.
+    low: float = -math.inf
+    high: float = math.inf
+    also: Collection[float] = ()  # Numbers that it takes outside that range.
+    is_color: bool = False
+
+    def checked(self, name: int, value: float) -> Any:
+        if isinstance(self.default, tuple):
+            raise GLError(GL.INVALID_ENUM, f"{name_of(name)} is a vector; use the call ending in v")
+        if isinstance(self.default, bool):
+            return value != 0
+        if self.choices:
+            if (choice := to_integer(value)) not in self.choices:
+                raise invalid_enum(name_of(name), choice, self.choices)
+            return choice
+        if (value < self.low or value > self.high) and value not in self.also:
+            others = "".join(f", or {each:g}" for each in self.also)
+            raise invalid_value(
+                f"{name_of(name)} is {value}; it must be from {self.low:g} to {self.high:g}{others}"
+            )
+        return float(value)
+
+    def read(self, name: int, pointer: int, code: str) -> Any:
+        if not isinstance(self.default, tuple):
+            return self.checked(name, *memory.read(pointer, code))
+        values = memory.read(pointer, code, len(self.default))
+        if code == "f":
+            return values
+        if self.is_color:
+            return tuple(floats([(2 * value + 1) / (2**32 - 1) for value in values]))
+        return tuple(floats(values))
+
+    def shown(self, value: Any) -> Answer:
+        result: Answer = tuple(map(Normalized, value)) if self.is_color else value
+        return result
+
+
+Table = Mapping[int, Parameter]
+
+
+def color(default: tuple[float, ...], topics: int = state.OTHER) -> Parameter:
+    return Parameter(default, topics, is_color=True)
+
+
+def choice(*choices: int) -> Parameter:
+    """The first is the default."""
+    return Parameter(choices[0], state.CODE, choices)
+
+
+def declare_setters(call: str, table: Table, store: Callable[..., None], types: str = "if") -> None:
+    """Declare a call's forms. Each ends in `store(ctx, name, value, *the leading arguments)`."""
+
+    def from_number(ctx: Context, *arguments: Any) -> None:
+        *owner, name, value = arguments
+        store(ctx, name, choose("pname", name, table).checked(name, value), *owner)
+
+    def from_array(code: str) -> Callable[..., None]:
+        def call(ctx: Context, *arguments: int) -> None:
+            *owner, name, pointer = arguments
+            store(ctx, name, choose("pname", name, table).read(name, pointer, code), *owner)
+
+        return call
+
+    for code in types:
+        ENTRIES[call + code], ENTRIES[f"{call}{code}v"] = from_number, from_array(code)
+
+
+def declare_getters(call: str, table: Table, load: Callable[..., Any], types: str = "if") -> None:
+    """Declare a query's forms. Each asks `load(ctx, name, owner)`."""
+
+    def getter(code: str) -> Callable[..., None]:
+        def get(ctx: Context, owner: int, name: int, output: int) -> None:
+            parameter = choose("pname", name, table)
+            answer(output, code, parameter.shown(load(ctx, name, owner)))
+
+        return get
+
+    for code in types:
+        ENTRIES[f"{call}{code}v"] = getter(code)
+
+
+def declare_state(table: Table, bit: int) -> Callable[[Context, int, Any], None]:
+    """Declare parameters that have no owner and that glGet returns; return what stores one."""
+
+    def getter(name: int) -> Callable[[Context], Answer]:
+        return lambda ctx: table[name].shown(ctx.compat.fixed.values[name])
+
+    def store(ctx: Context, name: int, value: Any) -> None:
+        ctx.compat.fixed.set(name, value, table[name].topics)
+
+    for name, parameter in table.items():
+        state.declare(name, parameter.default, bit)
+        VALUES[name] = getter(name)
+    return store
+
+
+def active_unit(ctx: Context) -> int:
+    unit = ctx.images.active_unit
+    if unit not in state.UNITS:
+        raise invalid_operation(
+            f"texture unit {unit} is active; only the first {len(state.UNITS)} have "
+            "fixed-function state"
+        )
+    return unit

@@ -1,0 +1,208 @@
+"""The choice of what a draw runs: the client's program, a generated one, or some of each."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, TypeAlias
+
+from rasterpipe import glsl
+from rasterpipe.gl import enums as GL
+from rasterpipe.gl.compat.fixed.effects import CLIP_PLANES, SOLID_LINE
+from rasterpipe.gl.compat.fixed.fragment_stage import (
+    SAMPLERS,
+    FragmentKey,
+    fragment_key,
+    fragment_source,
+)
+from rasterpipe.gl.compat.fixed.lighting import follow_color
+from rasterpipe.gl.compat.fixed.state import CODE, EVERYTHING, MATERIAL, OTHER, UNITS, State
+from rasterpipe.gl.compat.fixed.uniforms import Feeder
+from rasterpipe.gl.compat.fixed.vertex_stage import (
+    VertexKey,
+    passing_source,
+    vertex_key,
+    vertex_source,
+)
+from rasterpipe.gl.errors import GLError, invalid_operation
+from rasterpipe.gl.executable import NO_EXECUTABLE, Executable, Variant
+from rasterpipe.gl.fixed import change
+from rasterpipe.gl.translate import COMPARISONS, POLYGON_MODES, TOPOLOGIES
+from rasterpipe.jit import compiler
+from rasterpipe.pipeline.assemble import shape_of
+
+if TYPE_CHECKING:
+    from rasterpipe.gl.context import Context
+    from rasterpipe.pipeline.formats import Format
+
+PIXELS = -1  # The mode of bitmaps and pixel rectangles.
+
+_PROGRAMS_KEPT = 256
+_SHAPES = {mode: shape_of(topology) for mode, topology in TOPOLOGIES.items()} | {PIXELS: "pixel"}
+# The client's own stage, a generated one, or one that passes on the coordinates of some units.
+_Vertex: TypeAlias = "VertexKey | frozenset[int] | None"
+
+
+def _color_formats(ctx: Context) -> tuple[Format | None, ...]:
+    try:
+        return (ctx.target or ctx.images.draw_target()).layout.colors
+    except GLError:  # The draw will report it, unless it needs no framebuffer.
+        return ()
+
+
+def _emulation(ctx: Context, shape: str, drawn: str, two_sided: bool) -> glsl.Emulation:
+    """`shape` is the primitives', and `drawn` is what the polygon mode makes of that."""
+    state = ctx.compat.fixed
+    switches, values = state.switches, state.values
+    formats = _color_formats(ctx)
+    kinds = {format.channels[0].kind for format in formats if format}
+    clamps = {GL.TRUE: True, GL.FALSE: False, GL.FIXED_ONLY: "float" not in kinds}
+    if state.clamps_fragments != clamps[values[GL.CLAMP_FRAGMENT_COLOR]]:
+        state.clamps_fragments = not state.clamps_fragments
+        state.changed |= OTHER
+
+    alpha_test, in_bytes = None, False
+    if GL.ALPHA_TEST in switches and values[GL.ALPHA_TEST_FUNC] != GL.ALWAYS:
+        alpha_test = COMPARISONS[values[GL.ALPHA_TEST_FUNC]]
+        if formats and (first := formats[0]):
+            in_bytes = (first.channels[0].kind, first.channels[0].bits) == ("unorm", 8)
+    clamping_shows = bool(kinds - {"unorm"} or (alpha_test and not in_bytes))
+    planes = ctx.enabled.intersection(CLIP_PLANES) if shape != "pixel" else ()
+    sprites = drawn == "point" and GL.POINT_SPRITE in switches
+    return glsl.Emulation(
+        alpha_test=alpha_test,
+        alpha_in_bytes=in_bytes,
+        clip_planes=sum([1 << plane - GL.CLIP_PLANE0 for plane in planes]),
+        two_sided=two_sided and shape == "triangle",
+        flat=values[GL.SHADE_MODEL] == GL.FLAT,
+        clamp_vertex=clamps[values[GL.CLAMP_VERTEX_COLOR]],
+        clamp_fragment=state.clamps_fragments and clamping_shows,
+        coord_replace=sum(values[u, GL.COORD_REPLACE] << u for u in UNITS) if sprites else 0,
+        polygon_stipple=drawn == "triangle" and GL.POLYGON_STIPPLE in switches,
+    )
+
+
+def _smooths_points(ctx: Context) -> bool:
+    switches = ctx.compat.fixed.switches
+    if GL.POINT_SMOOTH not in switches or GL.POINT_SPRITE in switches:
+        return False
+    return GL.MULTISAMPLE not in ctx.enabled or ctx.images.draw_target().samples == 1
+
+
+def _link(
+    own: Executable, vertex: _Vertex, fragment: FragmentKey | None, emulation: glsl.Emulation
+) -> Executable:
+    shaders = []
+    with compiler.LOCK:
+        if vertex is not None:
+            source = (
+                vertex_source(vertex)
+                if isinstance(vertex, VertexKey)
+                else passing_source(sorted(vertex))
+            )
+            shaders.append(glsl.CompiledShader("vertex", source, True, "", "compatibility"))
+        if fragment is not None:
+            source = fragment_source(fragment)
+            shaders.append(glsl.CompiledShader("fragment", source, True, "", "compatibility"))
+        if own is not NO_EXECUTABLE:
+            plain = not shaders and emulation == glsl.Emulation()
+            return own if plain else own.variant(shaders, emulation)
+        linked = glsl.link(shaders, emulation=emulation)
+    assert linked.ok, linked.log
+    return Executable(linked)
+
+
+class Chooser:
+    """Between draws that differ only in matrices and materials, it refreshes just those."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._feeders: dict[Hashable, Feeder] = {}
+        self._feeder = Feeder(NO_EXECUTABLE)
+        self._missed = 0  # The topics that have changed since `_feeder` was chosen.
+        # What the choice rests on, besides the state.
+        self._own, self._mode = NO_EXECUTABLE, PIXELS
+        self._views: list[object] = []
+
+    def prepare(self, ctx: Context, mode: int) -> Executable:
+        """Return what to draw with, its uniforms up to date."""
+        state, own, sampled = self._state, ctx.executable, ctx.images.sampled
+        views: list[object] = self._views
+        if state.targets and (ctx.resources is None or state.changed & CODE):
+            views = [sampled(unit, SAMPLERS[target]) for target, unit in state.targets]
+        if (
+            state.changed & CODE
+            or ctx.pipelines is None
+            or mode != self._mode
+            or own is not self._own
+            or views != self._views
+        ):
+            state.changed |= CODE  # In case the choice fails.
+            self._switch(ctx, self._choose(ctx, mode))
+            self._own, self._mode, self._views = own, mode, views
+        feeder = self._feeder
+        if own is not NO_EXECUTABLE:
+            if isinstance(feeder.executable, Variant):
+                if feeder.executable.follow():
+                    ctx.resources = None
+            elif len(ctx.shared.contexts) > 1:  # Another context may have fed it since.
+                feeder.stale = EVERYTHING
+            if feeder.topics & MATERIAL:
+                follow_color(ctx)
+        if changed := state.changed | feeder.stale:
+            self._missed |= state.changed
+            state.changed = feeder.stale = 0
+            feeder.refresh(state, changed)
+        return feeder.executable
+
+    def prepare_pixels(self, ctx: Context) -> Executable:
+        """Likewise, for vertices that are already transformed, lit and given coordinates."""
+        return self.prepare(ctx, PIXELS)
+
+    def _switch(self, ctx: Context, chosen: Feeder) -> None:
+        if chosen is not self._feeder:
+            for feeder in self._feeders.values():
+                if feeder is not self._feeder:
+                    feeder.stale |= self._missed
+            self._feeder, self._missed = chosen, 0
+            ctx.resources = None
+
+    def _choose(self, ctx: Context, mode: int) -> Feeder:
+        state, own = self._state, ctx.executable
+        switches, stages = state.switches, own.linked.stages
+        shape: str = _SHAPES.get(mode, "triangle")
+        if "geometry" in stages and (layout := own.program.geometry_layout):
+            shape = shape_of(layout.output)
+        drawn = POLYGON_MODES[ctx.fixed.polygon_mode][0] if shape == "triangle" else shape
+        stippled = drawn == "line" and GL.LINE_STIPPLE in switches
+        if stippled and state.values[GL.LINE_STIPPLE_PATTERN] != SOLID_LINE:
+            raise invalid_operation("line stipple is not supported; disable GL_LINE_STIPPLE")
+        smooths = drawn == "point" and _smooths_points(ctx)
+        if smooths and "fragment" in stages:
+            raise invalid_operation(
+                "GL_POINT_SMOOTH is not supported with a fragment shader; disable it, and round "
+                "the points by gl_PointCoord"
+            )
+
+        lit = "vertex" not in stages and GL.LIGHTING in switches
+        fragment, units = None, list(UNITS)
+        if "fragment" not in stages:
+            fragment = fragment_key(ctx, lit, smooths)
+            units = [stage.unit for stage in fragment.stages]
+        vertex: _Vertex = None
+        two_sided, attenuates = GL.VERTEX_PROGRAM_TWO_SIDE in switches, False
+        if mode == PIXELS:
+            vertex = frozenset(units)
+        elif "vertex" not in stages:
+            vertex = vertex_key(state, units, not fragment or fragment.fog != 0, drawn == "point")
+            two_sided, attenuates = lit and state.values[GL.LIGHT_MODEL_TWO_SIDE], vertex.attenuates
+        change(ctx, "attenuates_points", attenuates)
+        state.set(GL.POINT_SIZE, (ctx.fixed.point_size, ctx.fixed.point_fade_threshold), OTHER)
+
+        emulation = _emulation(ctx, shape, drawn, two_sided)
+        key = own, vertex, fragment, emulation if vertex else emulation.fitted(own.linked)
+        feeder = self._feeders.get(key)
+        if feeder is None:
+            if len(self._feeders) == _PROGRAMS_KEPT:
+                self._feeders.clear()
+            feeder = self._feeders[key] = Feeder(_link(*key))
+        return feeder
