@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 _LARGEST_COPIED_BLOCK = 2048
 _NO_BLOCK = Range(Storage(0), 0, 0)
+# Stands for the bytes of each draw's uniforms, where one value for all vertices may lie.
+AMONG_UNIFORMS = Storage(0)
 
 
 class Surface(Struct, frozen=True):
@@ -75,12 +77,14 @@ class Attribute(Struct, frozen=True):
     divisor: int
 
     def pack(self) -> bytes:
+        if self.storage is AMONG_UNIFORMS:
+            return ATTRIBUTE.struct.pack(self.offset, -1, 0, 2**32 - 1, 0, 0)
         start = min(self.offset, self.storage.size)
         room = min(self.storage.size - start, 2**32 - 1)
         spare = room - attribute_size(self.format)
         count = 0 if spare < 0 else spare // self.stride + 1 if self.stride else 2**32 - 1
         address = self.storage.address + start
-        return ATTRIBUTE.struct.pack(address, self.stride, count, room, self.divisor)
+        return ATTRIBUTE.struct.pack(address % 2**64, 0, self.stride, count, room, self.divisor)
 
 
 @lru_cache(1024)
@@ -99,7 +103,7 @@ class Vertices:
             for location, attribute in zip(program.attributes, attributes, strict=True)
         )
         self.inputs = _interned(inputs)
-        storages = [attribute.storage for attribute in attributes]
+        storages = [each.storage for each in attributes if each.storage is not AMONG_UNIFORMS]
         self.packed = Packed([*storages, indices] if indices else storages)
 
     def pack(self) -> bytes:

@@ -158,8 +158,10 @@ class Plan:
         kind = self.depth_channel.kind if self.depth_channel else "unorm"
         varyings = enumerate(self.program.varyings[: row.varyings], 4)
         linear = tuple(slot for slot, each in varyings if each.interpolation == "noperspective")
+        flagged = self.topology == "triangles_flagged" and self.program.geometry is None
+        outline = OutlineKey(row.stride, kind == "float", self.shape == "point", flagged)
         return (
-            OutlineKey(row.stride, kind == "float", self.shape == "point") if outlined else None,
+            outline if outlined else None,
             ClipKey.of(CORNERS[self.shape], row, linear, self.volume(), state.provoking_first),
             SetupKey(
                 self.shape,

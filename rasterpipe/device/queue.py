@@ -297,6 +297,10 @@ class Queue:
 
     def renamed(self, size: int) -> None:
         self._forget_bindings()
+        self.charge(size)
+
+    def charge(self, size: int) -> None:
+        """Count memory that only the recorded draws keep alive."""
         self._held_bytes += size
 
     def _forget_bindings(self) -> None:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from rasterpipe.device.bindings import Attribute, Vertices
 from rasterpipe.device.storage import Storage
@@ -13,13 +13,14 @@ from rasterpipe.gl import enums as GL
 from rasterpipe.gl import memory
 from rasterpipe.gl.errors import below, choose, invalid_operation, invalid_value, not_negative
 from rasterpipe.gl.names import Named, name_or_zero
-from rasterpipe.gl.registry import ENTRIES, VALUES, Answer, answer, entry
+from rasterpipe.gl.registry import ENTRIES, VALUES, Answer, Implementation, answer, entry
 from rasterpipe.gl.signatures import SIGNATURES
 from rasterpipe.limits import MAX_VERTEX_ATTRIBS
 from rasterpipe.pipeline.state import AttributeFormat
 
 if TYPE_CHECKING:
     from rasterpipe.gl.buffers import Buffer
+    from rasterpipe.gl.compat.drawing import Source
     from rasterpipe.gl.context import Context
     from rasterpipe.gl.executable import Executable
 
@@ -39,12 +40,16 @@ _PACKED_TYPES = {
 _FLOAT_TYPES = {GL.HALF_FLOAT: ("f16", 2), GL.FLOAT: ("f32", 4), GL.DOUBLE: ("f64", 8)}
 _TYPES = _INTEGER_TYPES | _PACKED_TYPES | _FLOAT_TYPES
 
-_CURRENT_FORMATS = {
+CURRENT_FORMATS = {
     "float": AttributeFormat("f32", 4),
     "int": AttributeFormat("i32", 4, "integer"),
     "uint": AttributeFormat("u32", 4, "integer"),
 }
-_PROGRAMS_PER_ARRAY = 32
+PROGRAMS_PER_ARRAY = 32
+SLOTS = 2 * MAX_VERTEX_ATTRIBS  # The second half is for the compatibility profile's own arrays.
+
+# Sets a generic attribute: the context, the index, a `struct` code, and one to four values.
+Assign: TypeAlias = Callable[["Context", int, str, Sequence[float]], None]
 
 
 class Pointer(NamedTuple):
@@ -57,6 +62,15 @@ class Pointer(NamedTuple):
     stride: int = 0
     offset: int = 0
     buffer: Buffer | None = None
+
+    @property
+    def format(self) -> AttributeFormat:
+        return _format(self.size, self.type, self.normalized, self.integer)
+
+    @property
+    def step(self) -> int:
+        """The bytes from one element to the next."""
+        return self.stride or self.format.count * _TYPES[self.type][1]
 
 
 @lru_cache(None)
@@ -101,24 +115,41 @@ def _current_value(ctx: Context, index: int) -> CurrentValue:
 class VertexArray(Named):
     def __init__(self, name: int) -> None:
         super().__init__(name)
-        self.pointers = [Pointer()] * MAX_VERTEX_ATTRIBS
-        self.enabled = [False] * MAX_VERTEX_ATTRIBS
-        self.divisors = [0] * MAX_VERTEX_ATTRIBS
+        self.pointers = [Pointer()] * SLOTS
+        self.enabled = [False] * SLOTS
+        self.divisors = [0] * SLOTS
         self.indices: Buffer | None = None
         self.vertices: dict[Executable, Vertices] = {}
+        self.source: Source | None = None  # What the compatibility profile derives instead.
+
+    def changed(self) -> None:
+        self.vertices.clear()
+        self.source = None
+
+    def set_pointer(self, index: int, pointer: Pointer) -> None:
+        _format(*pointer[:4])
+        not_negative(stride=pointer.stride)
+        if self.pointers[index] != pointer:
+            self.pointers[index] = pointer
+            self.changed()
+
+    def set_enabled(self, index: int, enabled: bool) -> None:
+        if self.enabled[index] != enabled:
+            self.enabled[index] = enabled
+            self.changed()
 
     def set_indices(self, buffer: Buffer | None) -> None:
         if buffer is not self.indices:
             self.indices = buffer
-            self.vertices.clear()
+            self.changed()
 
     def detach(self, buffer: Buffer) -> None:
         if self.indices is buffer:
             self.set_indices(None)
         for index, pointer in enumerate(self.pointers):
             if pointer.buffer is buffer:
-                self.pointers[index] = pointer._replace(buffer=None)
-                self.vertices.clear()
+                self.pointers[index] = pointer._replace(buffer=None, offset=0)
+                self.changed()
 
     def buffers(self) -> list[Buffer]:
         """Return the buffers that a draw may read."""
@@ -132,7 +163,7 @@ class VertexArray(Named):
         attributes = [self._attribute(ctx, executable, index) for index in program.attributes]
         for buffer in self.buffers():
             buffer.arrays.add(self)
-        if len(self.vertices) >= _PROGRAMS_PER_ARRAY:
+        if len(self.vertices) >= PROGRAMS_PER_ARRAY:
             self.vertices.clear()
         indices = None if self.indices is None else self.indices.storage
         vertices = self.vertices[executable] = Vertices(program, attributes, indices)
@@ -140,18 +171,16 @@ class VertexArray(Named):
 
     def _attribute(self, ctx: Context, executable: Executable, index: int) -> Attribute:
         if not self.enabled[index]:
-            format = _CURRENT_FORMATS[executable.attribute_base(index)]
+            format = CURRENT_FORMATS[executable.attribute_base(index)]
             return Attribute(format, _current_value(ctx, index).storage, 0, 0, 0)
-        size, type, normalized, integer, stride, offset, buffer = self.pointers[index]
-        if buffer is None:
+        pointer = self.pointers[index]
+        if (buffer := pointer.buffer) is None:
             raise invalid_operation(
                 f"vertex attribute {index} is enabled but has no buffer; call "
                 "glVertexAttribPointer with one bound, or glDisableVertexAttribArray"
             )
-        format = _format(size, type, normalized, integer)
-        stride = stride or format.count * _TYPES[type][1]
-        offset = min(offset, buffer.size)
-        return Attribute(format, buffer.storage, offset, stride, self.divisors[index])
+        offset = min(pointer.offset, buffer.size)
+        return Attribute(pointer.format, buffer.storage, offset, pointer.step, self.divisors[index])
 
 
 def _editable(ctx: Context, index: int = 0) -> VertexArray:
@@ -188,15 +217,12 @@ def glBindVertexArray(ctx: Context, name: int) -> None:
 
 def _set_pointer(ctx: Context, index: int, pointer: Pointer) -> None:
     array = _editable(ctx, index)
-    _format(*pointer[:4])
-    not_negative(stride=pointer.stride)
-    if pointer.buffer is None and pointer.offset:
+    if pointer.buffer is None and pointer.offset and ctx.core:
+        VertexArray(0).set_pointer(index, pointer)  # Faults in the arguments come first.
         raise invalid_operation(
             "no buffer is bound to GL_ARRAY_BUFFER; the core profile has no client-side arrays"
         )
-    if array.pointers[index] != pointer:
-        array.pointers[index] = pointer
-        array.vertices.clear()
+    array.set_pointer(index, pointer)
 
 
 @entry
@@ -215,21 +241,14 @@ def glVertexAttribIPointer(
     _set_pointer(ctx, index, Pointer(size, type, False, True, stride, offset, buffer))
 
 
-def _set_enabled(ctx: Context, index: int, enabled: bool) -> None:
-    array = _editable(ctx, index)
-    if array.enabled[index] != enabled:
-        array.enabled[index] = enabled
-        array.vertices.clear()
-
-
 @entry
 def glEnableVertexAttribArray(ctx: Context, index: int) -> None:
-    _set_enabled(ctx, index, True)
+    _editable(ctx, index).set_enabled(index, True)
 
 
 @entry
 def glDisableVertexAttribArray(ctx: Context, index: int) -> None:
-    _set_enabled(ctx, index, False)
+    _editable(ctx, index).set_enabled(index, False)
 
 
 @entry
@@ -237,7 +256,7 @@ def glVertexAttribDivisor(ctx: Context, index: int, divisor: int) -> None:
     array = _editable(ctx, index)
     if array.divisors[index] != divisor:
         array.divisors[index] = divisor
-        array.vertices.clear()
+        array.changed()
 
 
 @entry
@@ -245,6 +264,12 @@ def glGetVertexAttribPointerv(ctx: Context, index: int, name: int, output: int) 
     below("index", index, MAX_VERTEX_ATTRIBS)
     offset = ctx.array.pointers[index].offset
     memory.write(output, "P", choose("pname", name, {GL.VERTEX_ATTRIB_ARRAY_POINTER: offset}))
+
+
+def _read_current(ctx: Context, index: int, code: str) -> tuple[float, ...]:
+    if ctx.core:
+        return _current_value(ctx, index).get(code)
+    return struct.unpack_from(f"4{code}", ctx.compat.current, 16 * index)
 
 
 def _parameter(ctx: Context, index: int, name: int, current_as: str) -> Answer:
@@ -259,7 +284,7 @@ def _parameter(ctx: Context, index: int, name: int, current_as: str) -> Answer:
         GL.VERTEX_ATTRIB_ARRAY_INTEGER: pointer.integer,
         GL.VERTEX_ATTRIB_ARRAY_STRIDE: pointer.stride,
         GL.VERTEX_ATTRIB_ARRAY_BUFFER_BINDING: name_or_zero(pointer.buffer),
-        GL.CURRENT_VERTEX_ATTRIB: _current_value(ctx, index).get(current_as),
+        GL.CURRENT_VERTEX_ATTRIB: _read_current(ctx, index, current_as),
     }
     return choose("pname", name, parameters)
 
@@ -270,62 +295,69 @@ def _declare_query(suffix: str, code: str, current_as: str) -> None:
     )
 
 
-def _normalize(value: float, bits: int, signed: bool) -> float:
+def normalize(value: float, bits: int, signed: bool) -> float:
     return max(value / ((1 << bits - signed) - 1), -1.0)
 
 
-def _declare_setters(name: str, count: int, code: str, stored: str, normalized: bool) -> None:
-    """Declare the form that takes a pointer and, if there is one, the form that takes values."""
-
-    def from_values(ctx: Context, index: int, *values: float) -> None:
-        if normalized:
-            bits = 8 * struct.calcsize(code)
-            values = tuple(_normalize(value, bits, code.islower()) for value in values)
-        _current_value(ctx, index).set(stored, values)
-
-    if name in SIGNATURES:
-        ENTRIES[name] = from_values
-    ENTRIES[name + "v"] = lambda ctx, index, values: from_values(
-        ctx, index, *memory.read(values, code, count)
-    )
+def unpack_word(type: int, normalized: bool, word: int, count: int) -> list[float]:
+    """Return the first components of a 2_10_10_10 value."""
+    choose("type", type, _PACKED_TYPES)
+    signed = type == GL.INT_2_10_10_10_REV
+    values: list[float] = []
+    for shift, bits in ((0, 10), (10, 10), (20, 10), (30, 2))[:count]:
+        field = word >> shift & (1 << bits) - 1
+        field -= signed * (field >> bits - 1 << bits)
+        values.append(normalize(field, bits, signed) if normalized else field)
+    return values
 
 
-def _declare_packed_setters(count: int) -> None:
-    def from_value(ctx: Context, index: int, type: int, normalized: int, word: int) -> None:
-        choose("type", type, _PACKED_TYPES)
-        signed = type == GL.INT_2_10_10_10_REV
-        values = []
-        for shift, bits in ((0, 10), (10, 10), (20, 10), (30, 2))[:count]:
-            field = word >> shift & (1 << bits) - 1
-            field -= signed * (field >> bits - 1 << bits)
-            values.append(_normalize(field, bits, signed) if normalized else field)
-        _current_value(ctx, index).set("f", values)
+def setters(assign: Assign) -> dict[str, Implementation]:
+    """Return all the forms of glVertexAttrib."""
+    forms: dict[str, Implementation] = {}
 
-    ENTRIES[f"glVertexAttribP{count}ui"] = from_value
-    ENTRIES[f"glVertexAttribP{count}uiv"] = lambda ctx, index, type, normalized, word: from_value(
-        ctx, index, type, normalized, *memory.read(word, "I")
-    )
+    def declare(name: str, count: int, code: str, stored: str, normalized: bool) -> None:
+        def from_values(ctx: Context, index: int, *values: float) -> None:
+            if normalized:
+                bits = 8 * struct.calcsize(code)
+                values = tuple(normalize(value, bits, code.islower()) for value in values)
+            assign(ctx, index, stored, values)
 
+        if name in SIGNATURES:
+            forms[name] = from_values
+        forms[name + "v"] = lambda ctx, index, values: from_values(
+            ctx, index, *memory.read(values, code, count)
+        )
 
-def _declare_families() -> None:
+    def declare_packed(count: int) -> None:
+        def from_word(ctx: Context, index: int, type: int, normalized: int, word: int) -> None:
+            assign(ctx, index, "f", unpack_word(type, normalized != 0, word, count))
+
+        forms[f"glVertexAttribP{count}ui"] = from_word
+        forms[f"glVertexAttribP{count}uiv"] = lambda ctx, index, type, normalized, at: from_word(
+            ctx, index, type, normalized, *memory.read(at, "I")
+        )
+
     integers = {"b": "b", "ub": "B", "s": "h", "us": "H", "i": "i", "ui": "I"}
     for count in range(1, 5):
-        _declare_packed_setters(count)
+        declare_packed(count)
         for suffix, code in (integers | {"f": "f", "d": "d"}).items():
             if count == 4 or code in "hfd":
-                _declare_setters(f"glVertexAttrib{count}{suffix}", count, code, "f", False)
+                declare(f"glVertexAttrib{count}{suffix}", count, code, "f", False)
         for suffix, code in integers.items():
             if count == 4 or code in "iI":
                 stored = "i" if code.islower() else "I"
-                _declare_setters(f"glVertexAttribI{count}{suffix}", count, code, stored, False)
+                declare(f"glVertexAttribI{count}{suffix}", count, code, stored, False)
             if count == 4:
-                _declare_setters(f"glVertexAttrib4N{suffix}", count, code, "f", True)
-    for suffix, code in {"fv": "f", "dv": "d", "iv": "i"}.items():
-        _declare_query(suffix, code, current_as="f")
-    _declare_query("Iiv", "i", current_as="i")
-    _declare_query("Iuiv", "I", current_as="I")
+                declare(f"glVertexAttrib4N{suffix}", count, code, "f", True)
+    return forms
 
 
-_declare_families()
+ENTRIES.update(
+    setters(lambda ctx, index, code, values: _current_value(ctx, index).set(code, values))
+)
+for _suffix, _code in {"fv": "f", "dv": "d", "iv": "i"}.items():
+    _declare_query(_suffix, _code, current_as="f")
+_declare_query("Iiv", "i", current_as="i")
+_declare_query("Iuiv", "I", current_as="I")
 VALUES[GL.VERTEX_ARRAY_BINDING] = lambda ctx: ctx.array.name
 VALUES[GL.ELEMENT_ARRAY_BUFFER_BINDING] = lambda ctx: name_or_zero(ctx.array.indices)

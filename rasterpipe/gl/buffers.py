@@ -236,7 +236,7 @@ def _reallocate(ctx: Context, buffer: Buffer, size: int) -> None:
         raise out_of_memory(f"a buffer of {size} bytes") from None
     if buffer.arrays:
         for array in buffer.arrays:
-            array.vertices.clear()
+            array.changed()
         buffer.arrays.clear()
     if buffer.watched:
         ctx.shared.objects_changed()

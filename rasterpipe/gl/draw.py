@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import astuple
@@ -19,11 +20,12 @@ from rasterpipe.gl.errors import (
     not_negative,
 )
 from rasterpipe.gl.executable import NO_EXECUTABLE, Executable
-from rasterpipe.gl.registry import ENTRIES, VALUES, entry
+from rasterpipe.gl.registry import ENTRIES, VALUES, Implementation, entry
 from rasterpipe.gl.translate import TOPOLOGIES, render_state
 from rasterpipe.limits import MAX_DUAL_SOURCE_DRAW_BUFFERS
 
 if TYPE_CHECKING:
+    from rasterpipe.gl.buffers import Buffer
     from rasterpipe.gl.context import Context, Pipelines
     from rasterpipe.pipeline.state import RenderState, Topology
 
@@ -51,8 +53,8 @@ def _primitive(topology: str) -> str:
     )
 
 
-def _check_primitives(ctx: Context, topology: Topology) -> None:
-    layout = ctx.executable.program.geometry_layout
+def _check_primitives(ctx: Context, executable: Executable, topology: Topology) -> None:
+    layout = executable.program.geometry_layout
     if layout is not None and layout.input != _primitive(topology):
         raise invalid_operation(
             f"the geometry shader takes {layout.input}, so it cannot draw GL_{topology.upper()}"
@@ -88,7 +90,7 @@ def _find_target(ctx: Context) -> Target:
     return ctx.target
 
 
-def _find_pipelines(ctx: Context) -> Pipelines:
+def find_pipelines(ctx: Context) -> Pipelines:
     """Return the pipelines of the present state, which clients often leave and come back to."""
     key = astuple(ctx.fixed), frozenset(ctx.enabled)
     known = ctx.pipelines_by_state
@@ -101,21 +103,20 @@ def _find_pipelines(ctx: Context) -> Pipelines:
     return pipelines
 
 
-def _make_pipeline(ctx: Context, mode: int) -> Pipeline | None:
-    topology = _topology(mode)
+def make_pipeline(ctx: Context, executable: Executable, topology: Topology) -> Pipeline | None:
     target = ctx.target
     if target is None or target is _NO_TARGET:
         target = _find_target(ctx)
-    if ctx.executable is NO_EXECUTABLE:
+    if executable is NO_EXECUTABLE:
         ctx.debug.warn("a draw call has no program, and so draws nothing; call glUseProgram")
         return None
-    _check_primitives(ctx, topology)
+    _check_primitives(ctx, executable, topology)
     state = render_state(ctx.fixed, ctx.enabled, target.samples)
     _check_blending(state, target)
-    return pipeline_for(ctx.executable.program, state, target, topology)
+    return pipeline_for(executable.program, state, target, topology)
 
 
-def _find_resources(ctx: Context, executable: Executable) -> Resources:
+def find_resources(ctx: Context, executable: Executable) -> Resources:
     key: tuple[Any, ...] = (executable,)
     for unit, type in executable.units:
         key += (ctx.images.sampled(unit, type),)
@@ -128,7 +129,7 @@ def _find_resources(ctx: Context, executable: Executable) -> Resources:
 
 
 def _make_resources(ctx: Context, key: tuple[Any, ...]) -> Resources:
-    executable, known = ctx.executable, ctx.shared.resources
+    executable, known = key[0], ctx.shared.resources
     # Samplers start at unit 0, and real programs leave those there that they do not reach.
     if conflict := executable.unit_conflict(first_unit=1):
         raise invalid_operation(conflict)
@@ -140,16 +141,15 @@ def _make_resources(ctx: Context, key: tuple[Any, ...]) -> Resources:
     return resources
 
 
-def _check_unmapped(ctx: Context) -> None:
-    blocks = [ctx.indexed_buffers[GL.UNIFORM_BUFFER][i] for i in ctx.executable.bindings]
+def check_unmapped(ctx: Context, executable: Executable, arrays: list[Buffer]) -> None:
+    blocks = [ctx.indexed_buffers[GL.UNIFORM_BUFFER][i] for i in executable.bindings]
     if ctx.queries.feedback is not None:
         blocks += ctx.indexed_buffers[GL.TRANSFORM_FEEDBACK_BUFFER]
-    for buffer in (*ctx.array.buffers(), *[block.buffer for block in blocks]):
+    for buffer in (*arrays, *[block.buffer for block in blocks]):
         if buffer is not None:
             buffer.check_unmapped()
 
 
-@entry
 def glDrawArraysInstanced(
     ctx: Context,
     mode: int,
@@ -165,17 +165,17 @@ def glDrawArraysInstanced(
     executable = ctx.executable
     pipelines = ctx.pipelines
     if pipelines is None:
-        pipelines = _find_pipelines(ctx)
+        pipelines = find_pipelines(ctx)
     pipeline = pipelines.get((executable, mode))
     if pipeline is None:
-        pipeline = _make_pipeline(ctx, mode)
+        pipeline = make_pipeline(ctx, executable, _topology(mode))
         if pipeline is None:
             return
         pipelines[executable, mode] = pipeline
     vertices = ctx.array.vertices.get(executable) or ctx.array.prepare(ctx, executable)
-    resources = ctx.resources or _find_resources(ctx, executable)
+    resources = ctx.resources or find_resources(ctx, executable)
     if ctx.shared.mapped:
-        _check_unmapped(ctx)
+        check_unmapped(ctx, executable, ctx.array.buffers())
     if not (count and instances and (ctx.condition is None or ctx.condition_passes())):
         return
     if executable.depth_range is not None:
@@ -197,89 +197,72 @@ def glDrawArraysInstanced(
     )
 
 
-@entry
-def glDrawArrays(ctx: Context, mode: int, first: int, count: int) -> None:
-    glDrawArraysInstanced(ctx, mode, first, count, 1)
+def draw_calls(
+    draw: Callable[..., None], check_mode: Callable[[int], object]
+) -> dict[str, Implementation]:
+    """Return every draw call, given a function that is like `glDrawArraysInstanced`."""
+
+    def elements(
+        ctx: Context, mode: int, count: int, type: int, at: int, instances: int = 1, base: int = 0
+    ) -> None:
+        index_size = _INDEX_SIZES.get(type)
+        if index_size is None:
+            raise invalid_enum("type", type, _INDEX_SIZES)
+        if ctx.array.indices is None and ctx.core:
+            raise invalid_operation(
+                "no buffer is bound to GL_ELEMENT_ARRAY_BUFFER; "
+                "the core profile needs indices in one"
+            )
+        draw(ctx, mode, at, count, instances, index_size, base)
+
+    def ranged(
+        ctx: Context, mode: int, start: int, end: int, count: int, type: int, at: int, base: int = 0
+    ) -> None:
+        if end < start:
+            raise invalid_value(f"end is {end}; it must not be less than start, which is {start}")
+        elements(ctx, mode, count, type, at, 1, base)
+
+    def read_counts(mode: int, pointer: int, draws: int, parameter: str) -> tuple[int, ...]:
+        """Check a whole array first, since a call that fails must draw nothing."""
+        values = memory.read(pointer, "i", draws)
+        not_negative(**{parameter: min(values, default=0)})
+        check_mode(mode)
+        return values
+
+    def many_arrays(ctx: Context, mode: int, firsts: int, counts: int, draws: int) -> None:
+        starts = read_counts(mode, firsts, draws, "first")
+        for first, count in zip(starts, read_counts(mode, counts, draws, "count"), strict=True):
+            draw(ctx, mode, first, count, 1)
+
+    def many_elements(
+        ctx: Context, mode: int, counts: int, type: int, offsets: int, draws: int, bases: int = 0
+    ) -> None:
+        for count, offset, base in zip(
+            read_counts(mode, counts, draws, "count"),
+            memory.read(offsets, "P", draws),
+            memory.read(bases, "i", draws) if bases else (0,) * draws,
+            strict=True,
+        ):
+            elements(ctx, mode, count, type, offset, 1, base)
+
+    return {
+        "glDrawArrays": lambda ctx, mode, first, count: draw(ctx, mode, first, count, 1),
+        "glDrawArraysInstanced": draw,
+        "glDrawElements": elements,
+        "glDrawElementsInstanced": elements,
+        "glDrawElementsInstancedBaseVertex": elements,
+        "glDrawElementsBaseVertex": lambda ctx, mode, count, type, at, base: elements(
+            ctx, mode, count, type, at, 1, base
+        ),
+        "glDrawRangeElements": ranged,
+        "glDrawRangeElementsBaseVertex": ranged,
+        "glMultiDrawArrays": many_arrays,
+        "glMultiDrawElements": many_elements,
+        "glMultiDrawElementsBaseVertex": many_elements,
+    }
 
 
-def glDrawElementsInstancedBaseVertex(
-    ctx: Context,
-    mode: int,
-    count: int,
-    type: int,
-    offset: int,
-    instances: int = 1,
-    base_vertex: int = 0,
-) -> None:
-    index_size = _INDEX_SIZES.get(type)
-    if index_size is None:
-        raise invalid_enum("type", type, _INDEX_SIZES)
-    if ctx.array.indices is None:
-        raise invalid_operation(
-            "no buffer is bound to GL_ELEMENT_ARRAY_BUFFER; the core profile needs indices in one"
-        )
-    glDrawArraysInstanced(ctx, mode, offset, count, instances, index_size, base_vertex)
-
-
-for _name in ("glDrawElements", "glDrawElementsInstanced", "glDrawElementsInstancedBaseVertex"):
-    ENTRIES[_name] = glDrawElementsInstancedBaseVertex
-
-
-@entry
-def glDrawElementsBaseVertex(
-    ctx: Context, mode: int, count: int, type: int, offset: int, base_vertex: int
-) -> None:
-    glDrawElementsInstancedBaseVertex(ctx, mode, count, type, offset, 1, base_vertex)
-
-
-@entry
-def glDrawRangeElementsBaseVertex(
-    ctx: Context,
-    mode: int,
-    start: int,
-    end: int,
-    count: int,
-    type: int,
-    offset: int,
-    base_vertex: int = 0,
-) -> None:
-    if end < start:
-        raise invalid_value(f"end is {end}; it must not be less than start, which is {start}")
-    glDrawElementsInstancedBaseVertex(ctx, mode, count, type, offset, 1, base_vertex)
-
-
-ENTRIES["glDrawRangeElements"] = glDrawRangeElementsBaseVertex
-
-
-def _read_counts(mode: int, pointer: int, draws: int, parameter: str) -> tuple[int, ...]:
-    """Check a whole array first, since a call that fails must draw nothing."""
-    values = memory.read(pointer, "i", draws)
-    not_negative(**{parameter: min(values, default=0)})
-    _topology(mode)
-    return values
-
-
-@entry
-def glMultiDrawArrays(ctx: Context, mode: int, firsts: int, counts: int, draws: int) -> None:
-    ranges = _read_counts(mode, firsts, draws, "first"), _read_counts(mode, counts, draws, "count")
-    for first, count in zip(*ranges, strict=True):
-        glDrawArraysInstanced(ctx, mode, first, count, 1)
-
-
-@entry
-def glMultiDrawElementsBaseVertex(
-    ctx: Context, mode: int, counts: int, type: int, offsets: int, draws: int, bases: int = 0
-) -> None:
-    for count, offset, base_vertex in zip(
-        _read_counts(mode, counts, draws, "count"),
-        memory.read(offsets, "P", draws),
-        memory.read(bases, "i", draws) if bases else (0,) * draws,
-        strict=True,
-    ):
-        glDrawElementsInstancedBaseVertex(ctx, mode, count, type, offset, 1, base_vertex)
-
-
-ENTRIES["glMultiDrawElements"] = glMultiDrawElementsBaseVertex
+ENTRIES.update(draw_calls(glDrawArraysInstanced, _topology))
 
 
 @entry

@@ -38,11 +38,14 @@ class Names(Generic[T]):
         self.kind = kind
         self.objects: dict[int, T] = {}
         self.reserved: set[int] = set()  # Generated, but not bound yet.
+        self.takes_any = False  # Whether a client may bind a name that it has not generated.
         self._freed: list[int] = []
         self._fresh = itertools.count(1)
 
     def reserve(self) -> int:
-        name = heapq.heappop(self._freed) if self._freed else next(self._fresh)
+        name = 0
+        while not name or name in self.objects or name in self.reserved:
+            name = heapq.heappop(self._freed) if self._freed else next(self._fresh)
         self.reserved.add(name)
         return name
 
@@ -56,13 +59,13 @@ class Names(Generic[T]):
     def obtain(self, name: int, make: Callable[[int], T]) -> T:
         """Return the object, making it if the name has only been generated."""
         if name not in self.objects:
-            if name not in self.reserved:
+            if name not in self.reserved and not self.takes_any:
                 raise invalid_operation(
                     f"{name} does not name a {self.kind}; use a name that this context has "
                     "generated and not deleted"
                 )
             self.objects[name] = make(name)
-            self.reserved.remove(name)
+            self.reserved.discard(name)
         return self.objects[name]
 
     def delete(self, count: int, pointer: int) -> list[T]:

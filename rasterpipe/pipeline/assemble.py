@@ -31,6 +31,7 @@ STRIDES: dict[Topology, tuple[int, int]] = {
     "line_strip_adjacency": (4, 1),
     "triangles_adjacency": (6, 6),
     "triangle_strip_adjacency": (6, 2),
+    "triangles_flagged": (4, 4),
 }
 CORNERS: dict[Shape, int] = {"point": 1, "line": 2, "triangle": 3}
 
@@ -69,6 +70,8 @@ def corner_positions(key: AssembleKey, primitive: Int, vertices: Int) -> list[In
         case "triangle_strip":
             turned = (0, 2, 1) if key.provoking_first else (1, 0, 2)
             corners = [select(odd, corners[a], corners[b]) for b, a in enumerate(turned)]
+        case "triangles_flagged":
+            return corners[:3]
         case "triangle_strip_adjacency":  # OpenGL 3.3, table 2.4.
             before = select(primitive == 0, start + 1, start - 2)
             after = select(start + 8 > vertices, start + 5, start + 6)

@@ -67,7 +67,8 @@ DRAW = Layout(
     viewport=(I32, 4),
     scissor=(I32, 4),  # The lowest x and y, then those just past the highest.
 )
-ATTRIBUTE = Layout(data=PTR, stride=U32, count=U32, zeros=U32, divisor=U32)
+# An array, or a value that comes with the draw. It is at `data + (uniforms & relative)`.
+ATTRIBUTE = Layout(data=PTR, relative=I64, stride=U32, count=U32, zeros=U32, divisor=U32)
 # A uniform block, or a texture's descriptor and sampler. It is at `data + (uniforms & relative)`.
 NEED = Layout(data=I64, relative=I64, routine=PTR)
 RUN = Layout(first_primitive=I32, start=I32, count=I32)

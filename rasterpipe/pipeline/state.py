@@ -36,6 +36,7 @@ Topology: TypeAlias = Literal[
     "line_strip_adjacency",
     "triangles_adjacency",
     "triangle_strip_adjacency",
+    "triangles_flagged",  # After its three 32-bit indices, a bit for each edge that is outlined.
 ]
 Shape: TypeAlias = Literal["point", "line", "triangle"]
 StencilOp: TypeAlias = Literal[

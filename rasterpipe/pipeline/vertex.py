@@ -12,7 +12,7 @@ from rasterpipe.jit.graph import target
 from rasterpipe.jit.lanes import lane_index, reduce, shuffle
 from rasterpipe.jit.layout import Record
 from rasterpipe.jit.memory import load, load_rows, prefetch, scalars
-from rasterpipe.jit.types import F32, F64, I32, U32
+from rasterpipe.jit.types import F32, F64, I32, I64, U32
 from rasterpipe.jit.value import Int, Pointer, Value, broadcast, const, select
 from rasterpipe.pipeline import formats
 from rasterpipe.pipeline import work as job
@@ -54,10 +54,11 @@ def attribute_size(format: AttributeFormat) -> int:
     return sum(_widths(format)) // 8
 
 
-def fetch(format: AttributeFormat, attribute: Record, index: Int) -> list[Value]:
+def fetch(format: AttributeFormat, attribute: Record, uniforms: Pointer, index: Int) -> list[Value]:
     """Return four components. Past the end of the buffer they are read from its zero padding."""
     offsets = select(index < attribute.count, index * attribute.stride, attribute.zeros)
-    starts = [attribute.data + offset for offset in scalars(offsets)]
+    data = attribute.data + (uniforms.to(I64) & attribute.relative)
+    starts = [data + offset for offset in scalars(offsets)]
     words = load_rows(starts, U32)
     if format.type == "f64":
         words += load_rows([start + 16 for start in starts], U32)
@@ -117,7 +118,7 @@ def shade_vertices(key: VertexKey, scratch: Pointer) -> Int:
             index = built_ins["VertexID"]
             if input.per_instance:
                 index = built_ins["InstanceID"] // attribute.divisor
-            fetched[input.location] = fetch(input.format, attribute, index)
+            fetched[input.location] = fetch(input.format, attribute, work.draw.uniforms, index)
         inputs = _Inputs(built_ins, fetched)
         outputs = Lowering(module, host).run(inputs.read)
         starts = [work.arena + rows + slot * stride + lane * stride for lane in range(lanes)]

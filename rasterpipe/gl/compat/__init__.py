@@ -4,6 +4,12 @@
 |---|---|
 | `registry` | where the others declare entry points, `glGet` values and extensions |
 | `fixed` | fixed-function state, and the shaders that are generated from it |
+| `current`, `stream` | current values; glBegin and glEnd |
+| `client_arrays`, `array_draws` | the fixed-function arrays, and draws from any arrays |
+| `primitives`, `meshes`, `drawing` | runs of vertices to indices, to buffers, and to the queue |
+| `lists`, `recording` | display lists, and the function tables that fill them |
+| `raster`, `bitmaps`, `rectangles` | the raster position, and the pixels drawn there |
+| `residence` | texture priorities |
 """
 
 from __future__ import annotations
@@ -12,8 +18,14 @@ from typing import TYPE_CHECKING
 
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import get, tables, unsupported
+from rasterpipe.gl.compat import current, recording, rectangles, residence  # noqa: F401
+from rasterpipe.gl.compat.client_arrays import ClientState
 from rasterpipe.gl.compat.fixed import Chooser, State
+from rasterpipe.gl.compat.lists import Draft, Lists
+from rasterpipe.gl.compat.raster import Raster
 from rasterpipe.gl.compat.registry import ENTRIES, EXTENSIONS, VALUES, constants
+from rasterpipe.gl.compat.stream import Stream
+from rasterpipe.gl.images.textures import LEGACY_DEFAULTS
 from rasterpipe.gl.registry import VALUES as CORE_VALUES
 from rasterpipe.gl.signatures import REMOVED
 
@@ -35,9 +47,29 @@ class Compat:
         self.fixed = State()
         chooser = Chooser(self.fixed)
         self.prepare, self.prepare_pixels = chooser.prepare, chooser.prepare_pixels
+        self.current = current.initial_values()
+        self.client, self.raster, self.zoom = ClientState(), Raster(), (1.0, 1.0)
+        self.stream, self.lists = Stream(), Lists(ctx)
+        self.draft: Draft | None = None
+        self.log: bytearray | None = None  # The draft's or the stream's, if either takes vertices.
+
+    def route(self, ctx: Context) -> None:
+        """Send the client's calls to the open list, to the vertices held back, or straight on."""
+        if self.draft is not None:
+            self.log, table = self.draft.log, recording.compiling_table()
+        elif self.stream.log:
+            self.log, table = self.stream.log, recording.holding_table()
+        else:
+            self.log, table = None, TABLE
+        ctx.use_table(table)
 
 
 def attach(ctx: Context) -> None:
     ctx.core = False
     ctx.values, ctx.extensions = _VALUES, _EXTENSIONS
     ctx.compat = Compat(ctx)
+    images = ctx.images
+    for names in (ctx.shared.buffers, images.textures, images.renderbuffers, images.framebuffers):
+        names.takes_any = True
+    for texture in images.default_textures.values():
+        texture.parameters |= LEGACY_DEFAULTS

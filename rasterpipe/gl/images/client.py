@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from rasterpipe.device import pixels
 from rasterpipe.device.pixels import Pixels, Size
@@ -32,6 +32,7 @@ _ORDERS = {
     GL.STENCIL_INDEX: "s",
     GL.DEPTH_STENCIL: "ds",
 }
+_LEGACY_ORDERS = {GL.ALPHA: "a", GL.LUMINANCE: "r", GL.LUMINANCE_ALPHA: "ra"}
 _INTEGER_ORDERS = {
     GL.RED_INTEGER: "r",
     GL.GREEN_INTEGER: "g",
@@ -79,6 +80,16 @@ class ClientFormat(Struct, frozen=True):
     format: Format
     element: int  # The size of the unit that is aligned and byte-swapped.
     content: Literal["color", "integer", "d", "s", "ds"]
+    luminance: bool = False  # Whether its red stands for green and blue too.
+
+    @property
+    def source_format(self) -> Format:
+        """The format to read it in."""
+        if not self.luminance:
+            return self.format
+        red = self.format.channels[0]
+        others = structs.replace(red, name="g"), structs.replace(red, name="b")
+        return Format(f"grey_{self.format.name}", self.format.size, self.format.channels + others)
 
 
 def _plain(order: str, integer: bool, type: int) -> tuple[Format, int]:
@@ -106,16 +117,17 @@ def _packed(format: int, order: str, integer: bool, type: int) -> tuple[Format, 
 
 
 @cache
-def client_format(format: int, type: int) -> ClientFormat:
+def client_format(format: int, type: int, legacy: bool = False) -> ClientFormat:
     choose("type", type, _PLAIN_TYPES | _PACKED_TYPES)
-    order = choose("format", format, _ORDERS | _INTEGER_ORDERS)
+    order = choose("format", format, _ORDERS | _INTEGER_ORDERS | (_LEGACY_ORDERS if legacy else {}))
     integer = format in _INTEGER_ORDERS
     if type in _PLAIN_TYPES:
         layout, element = _plain(order, integer, type)
     else:
         layout, element = _packed(format, order, integer, type)
     content = order if order in ("d", "s", "ds") else "integer" if integer else "color"
-    return ClientFormat(layout, element, content)  # type: ignore[arg-type]
+    luminance = format in (GL.LUMINANCE, GL.LUMINANCE_ALPHA)
+    return ClientFormat(layout, element, content, luminance)  # type: ignore[arg-type]
 
 
 def content_of(format: Format) -> str:
@@ -190,6 +202,16 @@ class PixelStore:
 def swapped(box: Pixels, size: Size, element: int) -> Bytes:
     """Return a copy of the box in the other byte order."""
     return np.array(box.array(size), order="C").view(f"u{element}").byteswap().view(np.uint8)
+
+
+def unpacked(
+    store: PixelStore, client: ClientFormat, box: Pixels, size: Size
+) -> tuple[Pixels, Bytes | None]:
+    """Return the client's pixels ready to read, and the copy to keep alive if one was needed."""
+    if store.swaps(client):
+        copy = swapped(box, size, client.element)
+        return pixels.tight(client.source_format, copy), copy
+    return structs.replace(box, format=client.source_format) if client.luminance else box, None
 
 
 def pack(

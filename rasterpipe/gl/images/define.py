@@ -18,7 +18,7 @@ from rasterpipe.gl.errors import (
     name_of,
     not_negative,
 )
-from rasterpipe.gl.images.internal import RENDERBUFFER_FORMATS, TEXTURE_FORMATS, Internal
+from rasterpipe.gl.images.internal import RENDERBUFFER_FORMATS, Internal, texture_formats
 from rasterpipe.gl.images.levels import (
     MAX_3D_SIZE,
     MAX_LAYERS,
@@ -164,7 +164,7 @@ def _storage(
 ) -> None:
     kinds = {kind.target: kind for kind, _ in targets(dimensions).values()}
     kind = choose("target", target, kinds | {kind.proxy: kind for kind in kinds.values()})
-    internal = TEXTURE_FORMATS.get(internalformat)
+    internal = texture_formats(ctx.core).get(internalformat)
     if internal is None or not internal.sized:
         raise invalid_enum("internalformat, which must be sized,", internalformat)
     if min(count, *size) < 1:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from rasterpipe.gl import enums as GL
 from rasterpipe.pipeline.formats import FORMATS, Format
@@ -15,6 +16,7 @@ class Internal(Struct, frozen=True, cache_hash=True):
     format: Format
     sized: bool = True
     compressed: bool = False
+    base: int = 0  # One of the keys of LEGACY_BASES, if it is such a format.
 
     @property
     def is_color(self) -> bool:
@@ -26,7 +28,7 @@ class Internal(Struct, frozen=True, cache_hash=True):
 
     @property
     def is_renderable(self) -> bool:
-        return not self.compressed and self.name != GL.RGB9_E5
+        return not (self.compressed or self.base) and self.name != GL.RGB9_E5
 
 
 # Most formats have OpenGL's own name. These are stored under another, or with other bits.
@@ -81,6 +83,9 @@ _STENCIL = (
 _BY_DATA = {
     (GL.RED, GL.UNSIGNED_SHORT): "r16",
     (GL.RG, GL.UNSIGNED_SHORT): "rg16",
+    (GL.LUMINANCE, GL.UNSIGNED_SHORT): "r16",
+    (GL.LUMINANCE_ALPHA, GL.UNSIGNED_SHORT): "rgba16",
+    (GL.ALPHA, GL.UNSIGNED_SHORT): "rgba16",
     (GL.RGBA, GL.UNSIGNED_SHORT): "rgba16",
     (GL.RGB, GL.UNSIGNED_BYTE_3_3_2): "rgb332",
     (GL.RGB, GL.UNSIGNED_BYTE_2_3_3_REV): "rgb332",
@@ -124,9 +129,50 @@ BUFFER_FORMATS = {
 }
 TEXTURE_FORMATS |= {name: TEXTURE_FORMATS[base] for name, base in _GENERIC.items()}
 
+# The compatibility profile's base formats: the channels that hold them, and what a shader sees.
+LEGACY_BASES = {
+    GL.ALPHA: ("a", "000a"),
+    GL.LUMINANCE: ("r", "rrr1"),
+    GL.LUMINANCE_ALPHA: ("ra", "rrra"),
+    GL.INTENSITY: ("r", "rrrr"),
+}
+_FLOAT_32, _FLOAT_16 = 0x8816, 0x881C  # ARB_texture_float: alpha, intensity, luminance, and both.
+
+
+def _legacy_formats() -> Iterator[Internal]:
+    sizes = {"": "8", "4": "8", "8": "8", "12": "16", "16": "16"}
+    pairs = {(4, 4): "8", (6, 2): "8", (8, 8): "8", (12, 4): "16", (12, 12): "16", (16, 16): "16"}
+    for index, word in enumerate(("ALPHA", "INTENSITY", "LUMINANCE", "LUMINANCE_ALPHA")):
+        base = getattr(GL, word)
+        if base == GL.LUMINANCE_ALPHA:
+            named = {f"LUMINANCE{a}_ALPHA{b}": bits for (a, b), bits in pairs.items()} | {word: "8"}
+        else:
+            named = {word + size: bits for size, bits in sizes.items()}
+        widths = {getattr(GL, name): bits for name, bits in named.items()}
+        widths |= {_FLOAT_32 + index: "32f", _FLOAT_16 + index: "16f"}
+        channels = "rgba" if "a" in LEGACY_BASES[base][0] else "r"
+        for name, bits in widths.items():
+            yield Internal(name, FORMATS[channels + bits], name != base, base=base)
+    for name in (GL.SLUMINANCE, GL.SLUMINANCE8, GL.COMPRESSED_SLUMINANCE):
+        yield Internal(name, FORMATS["srgb8"], name == GL.SLUMINANCE8, base=GL.LUMINANCE)
+    for name in (GL.SLUMINANCE_ALPHA, GL.SLUMINANCE8_ALPHA8, GL.COMPRESSED_SLUMINANCE_ALPHA):
+        sized = name == GL.SLUMINANCE8_ALPHA8
+        yield Internal(name, FORMATS["srgba8"], sized, base=GL.LUMINANCE_ALPHA)
+
+
+@cache
+def texture_formats(core: bool) -> dict[int, Internal]:
+    if core:
+        return TEXTURE_FORMATS
+    formats = TEXTURE_FORMATS | {internal.name: internal for internal in _legacy_formats()}
+    aliases = dict(enumerate((GL.LUMINANCE, GL.LUMINANCE_ALPHA, GL.RGB, GL.RGBA), 1))
+    for word in ("ALPHA", "INTENSITY", "LUMINANCE", "LUMINANCE_ALPHA"):
+        aliases[getattr(GL, f"COMPRESSED_{word}")] = getattr(GL, word)
+    return formats | {alias: formats[name] for alias, name in aliases.items()}
+
 
 def fitted_to_data(internal: Internal, format: int, type: int) -> Internal:
     components = {GL.BGRA: GL.RGBA}.get(format, format)
     if components != internal.name or (components, type) not in _BY_DATA:
         return internal
-    return Internal(internal.name, FORMATS[_BY_DATA[components, type]], sized=False)
+    return structs.replace(internal, format=FORMATS[_BY_DATA[components, type]])

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rasterpipe.device import blits
+from rasterpipe.gl import enums as GL
 from rasterpipe.gl.errors import choose, invalid_operation, name_of
 from rasterpipe.gl.images.define import define
 from rasterpipe.gl.images.levels import ORIGIN, Level
-from rasterpipe.gl.images.textures import KINDS
+from rasterpipe.gl.images.textures import KINDS, Kind
 from rasterpipe.gl.registry import entry
 
 if TYPE_CHECKING:
@@ -44,3 +45,12 @@ def glGenerateMipmap(ctx: Context, target: int) -> None:
         for level in faces:
             level.written(ORIGIN, size)
         above = image
+
+
+def follow_base(ctx: Context, kind: Kind, number: int) -> None:
+    """Do what GL_GENERATE_MIPMAP asks for, now that a level has changed."""
+    texture = ctx.images.texture(kind.target)
+    if texture.parameters.get(GL.GENERATE_MIPMAP) and number == texture.level_range().start:
+        base = texture.whole_level(number)
+        if base is not None and kind.target in _TARGETS:
+            glGenerateMipmap(ctx, kind.target)

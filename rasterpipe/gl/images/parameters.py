@@ -27,7 +27,7 @@ _TARGETS = {target: kind for target, kind in KINDS.items() if kind.dimension != 
 _VECTORS = (GL.TEXTURE_BORDER_COLOR, GL.TEXTURE_SWIZZLE_RGBA)
 _RECTANGLE_CHOICES = {
     GL.TEXTURE_MIN_FILTER: (GL.NEAREST, GL.LINEAR),
-    **dict.fromkeys(WRAPS, (GL.CLAMP_TO_EDGE, GL.CLAMP_TO_BORDER)),
+    **dict.fromkeys(WRAPS, (GL.CLAMP_TO_EDGE, GL.CLAMP_TO_BORDER, GL.CLAMP)),
 }
 
 
@@ -40,7 +40,7 @@ def _sampler(ctx: Context, name: int) -> Sampler:
     return ctx.images.samplers.obtain(name, Sampler)
 
 
-def _checked(owner: Texture | Sampler, pname: int, value: float) -> float:
+def _checked(ctx: Context, owner: Texture | Sampler, pname: int, value: float) -> float:
     """Return the value that a scalar parameter takes."""
     dimension = owner.kind.dimension if isinstance(owner, Texture) else None
     if pname not in owner.parameters or pname in _VECTORS:
@@ -48,8 +48,9 @@ def _checked(owner: Texture | Sampler, pname: int, value: float) -> float:
     if pname in CHOICES:
         choice = to_integer(value)
         choices = _RECTANGLE_CHOICES.get(pname) if dimension == "2DRect" else None
-        if choice not in (choices or CHOICES[pname]):
-            raise invalid_enum(name_of(pname), choice, choices or CHOICES[pname])
+        allowed = choices or CHOICES[pname]
+        if choice not in allowed or (choice == GL.CLAMP and ctx.core):
+            raise invalid_enum(name_of(pname), choice, [n for n in allowed if n != GL.CLAMP])
         return choice
     if pname in (GL.TEXTURE_BASE_LEVEL, GL.TEXTURE_MAX_LEVEL):
         level = to_integer(value)
@@ -62,7 +63,7 @@ def _checked(owner: Texture | Sampler, pname: int, value: float) -> float:
         if not value >= 1:
             raise invalid_value(f"the anisotropy is {value}; it must be at least 1")
         return min(float(value), MAX_ANISOTROPY)
-    return float(value)
+    return min(max(float(value), 0.0), 1.0) if pname == GL.TEXTURE_PRIORITY else float(value)
 
 
 def _update(ctx: Context, owner: Texture | Sampler, values: dict[int, Any]) -> None:
@@ -78,7 +79,7 @@ def _update(ctx: Context, owner: Texture | Sampler, values: dict[int, Any]) -> N
 
 def _set(find: Any, ctx: Context, which: int, pname: int, value: float) -> None:
     owner = find(ctx, which)
-    _update(ctx, owner, {pname: _checked(owner, pname, value)})
+    _update(ctx, owner, {pname: _checked(ctx, owner, pname, value)})
 
 
 def _set_vector(find: Any, form: str, ctx: Context, which: int, pname: int, pointer: int) -> None:
@@ -92,7 +93,7 @@ def _set_vector(find: Any, form: str, ctx: Context, which: int, pname: int, poin
     else:
         pnames = SWIZZLES if pname == GL.TEXTURE_SWIZZLE_RGBA else [pname]
         given = zip(pnames, memory.read(pointer, code, len(pnames)), strict=True)
-        values = {each: _checked(owner, each, value) for each, value in given}
+        values = {each: _checked(ctx, owner, each, value) for each, value in given}
     _update(ctx, owner, values)
 
 
@@ -108,6 +109,8 @@ def _value(owner: Texture | Sampler, pname: int, form: str) -> Answer:
             GL.TEXTURE_IMMUTABLE_FORMAT: owner.immutable_levels > 0,
             GL.TEXTURE_IMMUTABLE_LEVELS: owner.immutable_levels,
         }
+        if GL.TEXTURE_PRIORITY in parameters:
+            parameters[GL.TEXTURE_RESIDENT] = True
     value: Answer = choose("pname", pname, parameters)
     return value
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from rasterpipe.device.pixels import block_shape
 from rasterpipe.gl import enums as GL
-from rasterpipe.gl.errors import below, choose, invalid_enum, invalid_operation
+from rasterpipe.gl.errors import below, choose, invalid_enum, invalid_operation, name_of
 from rasterpipe.gl.images.attach import bound_framebuffer, points_of
 from rasterpipe.gl.images.framebuffers import Attachment, Framebuffer, Incomplete
 from rasterpipe.gl.images.levels import Level
@@ -70,6 +70,18 @@ def _level_values(level: Level | None) -> dict[int, int]:
     }
 
 
+def _legacy_values(level: Level | None) -> dict[int, int]:
+    """Luminance and intensity are stored as red, and alpha with channels that do not count."""
+    base = level.internal.base if level else 0
+    values = {GL.TEXTURE_BORDER: 0}
+    for word in ("LUMINANCE", "INTENSITY", *(("RED", "GREEN", "BLUE", "ALPHA") if base else ())):
+        present = base and word in name_of(base)
+        bits = level.internal.format.channels[0].bits if level and present else 0
+        values[getattr(GL, f"TEXTURE_{word}_SIZE")] = bits
+        values[getattr(GL, f"TEXTURE_{word}_TYPE")] = _type(level if present else None, "r")
+    return values
+
+
 def _buffer_values(texture: Texture) -> dict[int, int]:
     level = Level(texture.buffer_format, (buffer_texels(texture), 1, 1))
     return _level_values(level if texture.buffer else None) | {
@@ -88,6 +100,8 @@ def _level_parameter(
     if target == kind.proxy:
         level = ctx.images.proxies.get(target, {}).get(number)
     values = _buffer_values(texture) if kind.dimension == "Buffer" else _level_values(level)
+    if not ctx.core:
+        values |= _legacy_values(level)
     if pname == GL.TEXTURE_COMPRESSED_IMAGE_SIZE:
         if level is None or not level.internal.compressed or target == kind.proxy:
             raise invalid_operation("only a compressed image has a compressed size")

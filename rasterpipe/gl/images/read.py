@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from rasterpipe.device import pixels
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl.errors import choose, invalid_enum, invalid_value, not_negative
+from rasterpipe.gl.images.adjust import adjusted
 from rasterpipe.gl.images.client import client_format, content_of, mismatch, pack
 from rasterpipe.gl.images.define import targets
+from rasterpipe.gl.images.internal import LEGACY_BASES
 from rasterpipe.gl.registry import VALUES, entry
 from rasterpipe.pipeline.formats import Format
 
@@ -35,7 +39,7 @@ def glReadPixels(
     if width < 0 or height < 0:
         not_negative(width=width, height=height)
     setup = images.single_sampled_source()
-    client = client_format(format, type)
+    client = client_format(format, type, not ctx.core)
     plane = setup.source(client.content)
     is_color = plane is setup.read
     if is_color and client.content != plane.content:
@@ -52,6 +56,11 @@ def glReadPixels(
         box, x, y = box.at(left - x, bottom - y), left, bottom
     source = pixels.readable(plane.image, x, y, plane.layer)
     clamp = is_color and _clamps(images.clamp_read_color, source.format, client.format)
+    if not ctx.core:
+        stored = source.format
+        source, floats = adjusted(ctx, source, (width, height, 1), client.luminance)
+        if floats is not None:
+            clamp |= stored.channels[0].kind == "unorm" and images.clamp_read_color != GL.FALSE
     pack(images.pack, source, client, box, (width, height, 1), clamp)
 
 
@@ -61,7 +70,7 @@ def glGetTexImage(
 ) -> None:
     kind, face = choose("target", target, READABLE_TARGETS)
     kind.check_level(number)
-    client = client_format(format, type)
+    client = client_format(format, type, not ctx.core)
     if client.content == "s":
         raise invalid_enum("format", format, [GL.DEPTH_STENCIL])
     level = ctx.images.texture(kind.target).levels.get((face, number))
@@ -73,7 +82,14 @@ def glGetTexImage(
     box = ctx.images.pack.locate(ctx, client, level.size, kind.dimensions, pointer)
     if box is None:
         raise invalid_value(_NULL)
-    pack(ctx.images.pack, level.readable(), client, box, level.size, clamp=False)
+    source = level.readable()
+    if base := level.internal.base:
+        stored, names = source.format, LEGACY_BASES[base][0]
+        channels = tuple(each for each in stored.channels if each.name in names)
+        source = structs.replace(
+            source, format=Format(f"{names}_of_{stored.name}", stored.size, channels)
+        )
+    pack(ctx.images.pack, source, client, box, level.size, clamp=False)
 
 
 @entry

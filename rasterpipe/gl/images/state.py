@@ -54,6 +54,7 @@ class Images:
 
         self.pack = PixelStore(GL.PIXEL_PACK_BUFFER)
         self.unpack = PixelStore(GL.PIXEL_UNPACK_BUFFER)
+        self.adjustment: tuple[float, ...] | None = None  # See `adjust`.
         self.clamp_read_color = GL.FIXED_ONLY
         self.clear_color, self.clear_depth, self.clear_stencil = bytes(16), 1.0, 0
 

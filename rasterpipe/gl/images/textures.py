@@ -115,6 +115,11 @@ _TEXTURE_DEFAULTS = {
     GL.TEXTURE_BASE_LEVEL: 0,
     GL.TEXTURE_MAX_LEVEL: 1000,
 }
+LEGACY_DEFAULTS = {  # What the compatibility profile adds.
+    GL.DEPTH_TEXTURE_MODE: GL.LUMINANCE,
+    GL.GENERATE_MIPMAP: GL.FALSE,
+    GL.TEXTURE_PRIORITY: 1.0,
+}
 _RECTANGLE_DEFAULTS = {GL.TEXTURE_MIN_FILTER: GL.LINEAR, **dict.fromkeys(WRAPS, GL.CLAMP_TO_EDGE)}
 
 
@@ -129,10 +134,10 @@ class Sampler(Named):
 
 
 class Texture(Named):
-    def __init__(self, name: int, kind: Kind) -> None:
+    def __init__(self, name: int, kind: Kind, core: bool = True) -> None:
         super().__init__(name)
         self.kind = kind
-        self.parameters = _TEXTURE_DEFAULTS.copy()
+        self.parameters = _TEXTURE_DEFAULTS | ({} if core else LEGACY_DEFAULTS)
         if kind.dimension == "2DRect":
             self.parameters |= _RECTANGLE_DEFAULTS
         self.levels: dict[tuple[int, int], Level] = {}  # By face and level.

@@ -43,7 +43,7 @@ def _first_bound(ctx: Context, target: int, name: int) -> Texture:
     kind = choose("target", target, KINDS)
     if name == 0:
         return ctx.images.default_textures[target]
-    texture = ctx.images.textures.obtain(name, partial(Texture, kind=kind))
+    texture = ctx.images.textures.obtain(name, partial(Texture, kind=kind, core=ctx.core))
     if texture.kind is not kind:
         raise invalid_operation(
             f"texture {name} was first bound to {name_of(texture.kind.target)}; keep to that target"

@@ -9,12 +9,13 @@ import numpy as np
 from rasterpipe.device import pixels
 from rasterpipe.device.pixels import Pixels, Size
 from rasterpipe.gl.errors import choose, invalid_operation, invalid_value, name_of
+from rasterpipe.gl.images.adjust import adjusted
 from rasterpipe.gl.images.client import (
     ClientFormat,
     client_format,
     content_of,
     mismatch,
-    swapped,
+    unpacked,
 )
 from rasterpipe.gl.images.define import (
     check_format,
@@ -27,15 +28,16 @@ from rasterpipe.gl.images.define import (
     try_proxy,
 )
 from rasterpipe.gl.images.framebuffers import Plane, Setup
-from rasterpipe.gl.images.internal import TEXTURE_FORMATS, Internal, fitted_to_data
+from rasterpipe.gl.images.internal import Internal, fitted_to_data, texture_formats
 from rasterpipe.gl.images.levels import ORIGIN, Level
+from rasterpipe.gl.images.mipmaps import follow_base
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
 
 
-def _client(internal: Internal, format: int, type: int) -> ClientFormat:
-    client, content = client_format(format, type), content_of(internal.format)
+def _client(ctx: Context, internal: Internal, format: int, type: int) -> ClientFormat:
+    client, content = client_format(format, type, not ctx.core), content_of(internal.format)
     if client.content != content and {client.content, content} != {"d", "ds"}:
         raise mismatch(format, content, name_of(internal.name))
     return client
@@ -53,9 +55,8 @@ def _write(level: Level, origin: Size, size: Size, source: Pixels) -> None:
 def _unpack(
     ctx: Context, level: Level, origin: Size, size: Size, client: ClientFormat, source: Pixels
 ) -> None:
-    if ctx.images.unpack.swaps(client):
-        copy = swapped(source, size, client.element)
-        source = pixels.tight(client.format, copy)
+    source, _swapped = unpacked(ctx.images.unpack, client, source, size)
+    source, _floats = adjusted(ctx, source, size)
     _write(level, origin, size, source)
 
 
@@ -73,13 +74,13 @@ def _image(
 ) -> None:
     kind, face = choose("target", target, targets(dimensions, proxies=True))
     check_shape(kind, number, size, border)
-    client_format(format, type)
-    if internalformat not in TEXTURE_FORMATS:
+    client_format(format, type, not ctx.core)
+    if internalformat not in texture_formats(ctx.core):
         raise invalid_value(
             f"internalformat cannot be {name_of(internalformat)}; use one such as GL_RGBA8"
         )
-    internal = TEXTURE_FORMATS[internalformat]
-    client = _client(internal, format, type)
+    internal = texture_formats(ctx.core)[internalformat]
+    client = _client(ctx, internal, format, type)
     check_format(kind, internal)
     internal = fitted_to_data(internal, format, type)
     if target == kind.proxy:
@@ -93,6 +94,7 @@ def _image(
     level = define(ctx, texture, face, number, Level(internal, size))
     if source is not None:
         _unpack(ctx, level, ORIGIN, size, client, source)
+    follow_base(ctx, kind, number)
 
 
 def _sub_image(
@@ -106,12 +108,14 @@ def _sub_image(
     type: int,
     pointer: int,
 ) -> None:
-    level = existing(ctx, *choose("target", target, targets(dimensions)), number)
-    client = _client(level.internal, format, type)
+    kind, face = choose("target", target, targets(dimensions))
+    level = existing(ctx, kind, face, number)
+    client = _client(ctx, level.internal, format, type)
     level.check_box(origin, size)
     source = ctx.images.unpack.locate(ctx, client, size, dimensions, pointer)
     if source is not None:
         _unpack(ctx, level, origin, size, client, source)
+        follow_base(ctx, kind, number)
 
 
 def _copy_source(ctx: Context, internal: Internal) -> tuple[Setup, Plane]:
@@ -124,7 +128,9 @@ def _copy_source(ctx: Context, internal: Internal) -> tuple[Setup, Plane]:
     return setup, plane
 
 
-def _copy(source: tuple[Setup, Plane], x: int, y: int, level: Level, to: Size, size: Size) -> None:
+def _copy(
+    ctx: Context, source: tuple[Setup, Plane], x: int, y: int, level: Level, to: Size, size: Size
+) -> None:
     setup, plane = source
     left, bottom, width, height = setup.clip(x, y, size[0], size[1])
     if width <= 0 or height <= 0:
@@ -134,6 +140,7 @@ def _copy(source: tuple[Setup, Plane], x: int, y: int, level: Level, to: Size, s
     if plane.image is level.image:
         copy = np.array(box.array(inside), order="C")
         box = pixels.tight(box.format, copy)
+    box, _floats = adjusted(ctx, box, inside)
     destination = level.writable((to[0] + left - x, to[1] + bottom - y, to[2]), inside)
     pixels.transfer(box, destination, inside)
     level.written(to, size)
@@ -152,11 +159,12 @@ def _copy_image(
 ) -> None:
     kind, face = choose("target", target, targets(dimensions))
     check_shape(kind, number, size, border)
-    internal = choose("internalformat", internalformat, TEXTURE_FORMATS)
+    internal = choose("internalformat", internalformat, texture_formats(ctx.core))
     source = _copy_source(ctx, internal)
     check_format(kind, internal)
     level = define(ctx, definable(ctx, kind, number, size), face, number, Level(internal, size))
-    _copy(source, x, y, level, ORIGIN, size)
+    _copy(ctx, source, x, y, level, ORIGIN, size)
+    follow_base(ctx, kind, number)
 
 
 def _copy_sub_image(
@@ -170,10 +178,12 @@ def _copy_sub_image(
     width: int,
     height: int = 1,
 ) -> None:
-    level = existing(ctx, *choose("target", target, targets(dimensions)), number)
+    kind, face = choose("target", target, targets(dimensions))
+    level = existing(ctx, kind, face, number)
     source = _copy_source(ctx, level.internal)
     level.check_box(origin, (width, height, 1))
-    _copy(source, x, y, level, origin, (width, height, 1))
+    _copy(ctx, source, x, y, level, origin, (width, height, 1))
+    follow_base(ctx, kind, number)
 
 
 family("glTexImage{}D", _image, "level", "internalformat", "size")

@@ -9,6 +9,7 @@ from typing import Any
 from rasterpipe.device.storage import Range
 from rasterpipe.device.texture import SampledBuffer, SampledTexture, SamplerState, missing_texture
 from rasterpipe.gl import enums as GL
+from rasterpipe.gl.images.internal import LEGACY_BASES
 from rasterpipe.gl.images.textures import SWIZZLES, WRAPS, Sampler, Texture
 from rasterpipe.pipeline.formats import BASE_TYPES, Format
 from rasterpipe.pipeline.sampler.key import Filter, Wrap
@@ -33,10 +34,12 @@ _WRAP_MODES: dict[int, Wrap] = {
     GL.MIRRORED_REPEAT: "mirrored_repeat",
     GL.CLAMP_TO_EDGE: "clamp_to_edge",
     GL.CLAMP_TO_BORDER: "clamp_to_border",
+    GL.CLAMP: "clamp",
     GL.MIRROR_CLAMP_TO_EDGE: "mirror_clamp_to_edge",
 }
 _COMPARISONS = {getattr(GL, name.upper()): name for name in COMPARE}
 _SOURCES = {GL.RED: "r", GL.GREEN: "g", GL.BLUE: "b", GL.ALPHA: "a", GL.ZERO: "0", GL.ONE: "1"}
+_DEPTH_MODES = {GL.RED: "rgba", GL.LUMINANCE: "rrr1", GL.INTENSITY: "rrrr", GL.ALPHA: "000r"}
 
 # The values of each parameter that is an enum.
 CHOICES: dict[int, Mapping[int, object]] = {
@@ -44,6 +47,8 @@ CHOICES: dict[int, Mapping[int, object]] = {
     GL.TEXTURE_MAG_FILTER: _MAG_FILTERS,
     GL.TEXTURE_COMPARE_MODE: {GL.NONE: False, GL.COMPARE_REF_TO_TEXTURE: True},
     GL.TEXTURE_COMPARE_FUNC: _COMPARISONS,
+    GL.DEPTH_TEXTURE_MODE: _DEPTH_MODES,
+    GL.GENERATE_MIPMAP: {GL.FALSE: False, GL.TRUE: True},
     **dict.fromkeys(WRAPS, _WRAP_MODES),
     **dict.fromkeys(SWIZZLES, _SOURCES),
 }
@@ -96,6 +101,10 @@ def _of_images(texture: Texture, parameters: Mapping[int, Any], seamless: bool) 
         return missing_texture()
     images = [level.image for level in chain or [base] if level.image]
     swizzle = "".join(_SOURCES[texture.parameters[each]] for each in SWIZZLES)
+    seen = LEGACY_BASES[base.internal.base][1] if base.internal.base else "rgba"
+    if not base.internal.is_color:
+        seen = _DEPTH_MODES[texture.parameters.get(GL.DEPTH_TEXTURE_MODE, GL.RED)]
+    swizzle = swizzle.translate(str.maketrans("rgba", seen))
     return SampledTexture(images, state, swizzle, normalized=dimension != "2DRect")
 
 

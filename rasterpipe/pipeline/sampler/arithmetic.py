@@ -142,4 +142,4 @@ Arithmetic: TypeAlias = FixedPoint | FloatingPoint
 def arithmetic_for(key: SamplerKey) -> Arithmetic:
     if key.fixed_point:
         return FixedPoint(key.format)
-    return FloatingPoint(key.format, key.compare is None and "clamp_to_border" not in key.wrap)
+    return FloatingPoint(key.format, key.compare is None and not key.has_border)

@@ -16,7 +16,7 @@ from rasterpipe.jit.value import FALSE, Float, Int, Mask, Operand, Pointer, Valu
 from rasterpipe.pipeline.sampler import cube, wrapping
 from rasterpipe.pipeline.sampler.arithmetic import Color, arithmetic_for, lerp
 from rasterpipe.pipeline.sampler.descriptor import Level, header
-from rasterpipe.pipeline.sampler.key import Filter, SamplerKey
+from rasterpipe.pipeline.sampler.key import BORDERED, Filter, SamplerKey
 from rasterpipe.pipeline.sampler.sweep import Sweep
 from rasterpipe.pipeline.sampler.texels import (
     Words,
@@ -178,7 +178,7 @@ class Footprint:
     def blends_by_pixel(self) -> bool:
         """Whether texels are vectors of four floats as they lie, and need no other work."""
         key, channels = self.key, self.key.format.channels
-        plain = len(key.wrap) > 1 and not key.seamless and "clamp_to_border" not in key.wrap
+        plain = len(key.wrap) > 1 and not key.seamless and not key.has_border
         return plain and len(channels) >= 3 and channels[0].kind == "float" and key.format.size >= 8
 
     def blend_by_pixel(
@@ -249,9 +249,7 @@ class Footprint:
 
     def _in_border(self, indices: Sequence[Int]) -> Mask:
         axes = zip(self.key.wrap, indices, self.axes, strict=True)
-        beyond = [
-            is_outside(index, axis) for wrap, index, axis in axes if wrap == "clamp_to_border"
-        ]
+        beyond = [is_outside(index, axis) for wrap, index, axis in axes if wrap in BORDERED]
         return reduce(operator.or_, beyond, FALSE)
 
     def _color(self, words: Words, in_border: Mask) -> Color:

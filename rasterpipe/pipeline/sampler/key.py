@@ -14,8 +14,10 @@ from rasterpipe.shader.lookups import Lookup
 
 Filter: TypeAlias = Literal["nearest", "linear"]
 Wrap: TypeAlias = Literal[
-    "repeat", "mirrored_repeat", "clamp_to_edge", "clamp_to_border", "mirror_clamp_to_edge"
+    "repeat", "mirrored_repeat", "clamp_to_edge", "clamp_to_border", "mirror_clamp_to_edge", "clamp"
 ]
+# "clamp" stops at the edge of the image, where a linear filter takes half from the border.
+BORDERED: tuple[Wrap, ...] = ("clamp_to_border", "clamp")
 
 
 _CLAMPED: tuple[Wrap, ...] = ("clamp_to_edge", "clamp_to_edge")
@@ -52,6 +54,10 @@ class SamplerKey(Struct, frozen=True):
     @property
     def is_cube(self) -> bool:
         return self.lookup.sampler.dimension == "Cube"
+
+    @property
+    def has_border(self) -> bool:
+        return any(wrap in BORDERED for wrap in self.wrap)
 
 
 def filters_in_fixed_point(format: Format) -> bool:

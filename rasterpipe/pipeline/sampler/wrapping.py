@@ -57,7 +57,7 @@ def _position(wrap: Wrap, s: Float, axis: Axis, offset: Int | None, keep_sign: b
         u += offset.to(s.type)
     if wrap.startswith("mirror") and not keep_sign:
         u = abs(u)
-    return u
+    return clamp(u, 0.0, axis.size) if wrap == "clamp" else u
 
 
 def _within_reach(wrap: Wrap, u: Float) -> Float:
@@ -70,6 +70,8 @@ def nearest(wrap: Wrap, s: Float, axis: Axis, offset: Int | None) -> Int:
     u = _within_reach(wrap, _position(wrap, s, axis, offset, keep_sign=False))
     if wrap == "repeat":
         return floor(u).to(I32) & axis.mask
+    if wrap == "clamp":
+        return minimum(u.to(I32), axis.last)
     return (floor(u) if wrap == "clamp_to_border" else u).to(I32)
 
 
