@@ -103,7 +103,13 @@ class Dialect(Struct, frozen=True):
     version: int = 110
     es: bool = False
     extensions: frozenset[str] = frozenset(["GL_ARB_texture_rectangle"])  # It starts enabled.
-    compatibility: bool = False  # It has the built-ins of the fixed functions.
+    in_compatibility_context: bool = False
+    is_core: bool = True  # By its `#version`, or for want of such a context.
+
+    @property
+    def compatibility(self) -> bool:
+        """Whether it has the built-ins of the fixed functions."""
+        return not self.is_core or "GL_ARB_compatibility" in self.extensions
 
     def __str__(self) -> str:
         return _version_name(self.version, self.es)
@@ -135,7 +141,7 @@ class Dialect(Struct, frozen=True):
         """The extensions that this version may enable."""
         if self.es:
             return ES_100_EXTENSIONS if self.version == 100 else ()
-        return DESKTOP_EXTENSIONS
+        return DESKTOP_EXTENSIONS + ("GL_ARB_compatibility",) * self.in_compatibility_context
 
 
 def _version_name(version: int, es: bool) -> str:

@@ -44,7 +44,9 @@ class _Preprocessor:
     def __init__(self, stage: Stage, log: Log, profile: Profile) -> None:
         self.stage = stage
         self.log = log
-        self.dialect = Dialect(compatibility=profile == "compatibility")
+        self.dialect = Dialect(
+            in_compatibility_context=profile != "core", is_core=profile == "core"
+        )
         self.macros = Macros()
         self.branches: list[_Branch] = []
         self.output: list[Token] = []
@@ -62,7 +64,9 @@ class _Preprocessor:
             if count == 0:
                 declared = [token.text for token in tokens[:2]] == ["#", "version"]
                 if declared:
-                    self.dialect = _version(tokens[1], tokens[2:], self.dialect.compatibility)
+                    self.dialect = _version(
+                        tokens[1], tokens[2:], self.dialect.in_compatibility_context
+                    )
                 self.predefine()
                 if declared:
                     continue
@@ -100,7 +104,7 @@ class _Preprocessor:
         flags = {
             "GL_ES": dialect.es,
             "GL_core_profile": dialect.since(150),
-            "GL_compatibility_profile": dialect.since(150) and dialect.compatibility,
+            "GL_compatibility_profile": dialect.since(150) and not dialect.is_core,
             "GL_FRAGMENT_PRECISION_HIGH": dialect.since(130, 100),
         }
         for name in (*dialect.offered, *(name for name, is_set in flags.items() if is_set)):
@@ -215,14 +219,15 @@ def _version(directive: Token, rest: list[Token], may_be_compatible: bool) -> Di
         raise CompileError(rest[0].span, message)
     if profile == "compatibility" and number >= 150:
         if may_be_compatible:
-            return Dialect(number, compatibility=True)
+            return Dialect(number, in_compatibility_context=True, is_core=False)
         message = "this is a core context, without the compatibility profile; write 'core' instead"
         raise CompileError(rest[1].span, message)
     if profile and (number < 150 or profile != ("es" if es else "core")):
         raise CompileError(rest[1].span, f"version {number} has no profile '{profile}'")
     if es:
         return Dialect(number, es, frozenset())
-    return Dialect(number, compatibility=may_be_compatible and number < 150)
+    is_core = number >= 150 or not may_be_compatible
+    return Dialect(number, in_compatibility_context=may_be_compatible, is_core=is_core)
 
 
 def _macro_name(directive: Token, rest: list[Token]) -> Token:

@@ -30,11 +30,11 @@ def test_parser_tests(folder):
     check({name: parser_tests.run(path) for name, path in tests.items()})
 
 
-@pytest.mark.parametrize("folder", suite.CORE)
+@pytest.mark.parametrize("folder", [*suite.DESKTOP[3:], *suite.ES])
 def test_shader_tests(folder):
     outcomes = {}
     for name, path in sampled(folder, suite.SHADER_SUFFIXES, 24 if "1.50" in folder else 4).items():
-        ctx = rasterpipe.create_context()
+        ctx = rasterpipe.create_context(profile=shader_tests.profile(path))
         outcomes[name] = shader_tests.run(ctx, path)
         ctx.release()
     check(outcomes)

@@ -13,12 +13,13 @@ from pathlib import Path
 import click
 import moderngl
 
+from tools import mesa
 from tools.drivers import DriverProcess
 from tools.piglit import parser_tests, shader_tests, suite
 from tools.piglit.suite import Outcome
 
 TIMEOUT = 120
-REFERENCE_RESULTS = Path(__file__).parents[2] / ".ci" / "cache" / "piglit-llvmpipe.json"
+CRASHED = Outcome("fail", f"crashed, or ran for over {TIMEOUT} s")
 
 folders_argument = click.argument("folders", nargs=-1)
 sample_option = click.option("--sample", type=int, help="Run this many tests of each folder.")
@@ -49,22 +50,39 @@ def parser(folders: tuple[str, ...], sample: int | None, match: str) -> None:
 @sample_option
 @match_option
 def shader(folders: tuple[str, ...], sample: int | None, match: str) -> None:
-    """Run those shader tests that llvmpipe passes in a core profile."""
-    known = json.loads(REFERENCE_RESULTS.read_text()) if REFERENCE_RESULTS.exists() else {}
+    """Run those shader tests that llvmpipe passes."""
     with DriverProcess("new") as llvmpipe, DriverProcess("rasterpipe") as ours:
-        reference = known.setdefault(llvmpipe(lambda ctx: ctx.info["GL_VERSION"]), {})
+        reference = Reference(llvmpipe)
 
         def run(name: str, path: Path) -> Outcome:
-            if name not in reference:
-                reference[name] = isolated(llvmpipe, path)
-            status, detail = reference[name]
-            return isolated(ours, path) if status == "pass" else Outcome("skip", detail)
+            expected = reference.run(name, path)
+            if expected.status != "pass":
+                return Outcome("skip", expected.detail)
+            outcome = isolated(ours, path)
+            return Outcome("fail", outcome.detail) if outcome.status == "skip" else outcome
 
-        try:
-            report(folders or suite.CORE, suite.SHADER_SUFFIXES, sample, match, run)
-        finally:
-            REFERENCE_RESULTS.parent.mkdir(parents=True, exist_ok=True)
-            REFERENCE_RESULTS.write_text(json.dumps(known, indent=0))
+        report(folders or (*suite.DESKTOP, *suite.ES), suite.SHADER_SUFFIXES, sample, match, run)
+
+
+class Reference:
+    """llvmpipe's outcomes. Those that will not change, passes and crashes, are noted in a file."""
+
+    def __init__(self, process: DriverProcess) -> None:
+        self.process = process
+        version = process(lambda ctx: ctx.info["GL_VERSION"]).partition("Mesa ")[2].split()[0]
+        self.notes = mesa.CACHE / f"piglit-llvmpipe-{version}.jsonl"
+        self.notes.touch()
+        lines = self.notes.read_text(encoding="utf-8").splitlines()
+        self.known = {name: Outcome(*outcome) for name, outcome in map(json.loads, lines)}
+
+    def run(self, name: str, path: Path) -> Outcome:
+        if name in self.known:
+            return self.known[name]
+        outcome = isolated(self.process, path)
+        if outcome.status == "pass" or outcome == CRASHED:
+            with self.notes.open("a", encoding="utf-8") as notes:
+                print(json.dumps([name, outcome]), file=notes)
+        return outcome
 
 
 def isolated(process: DriverProcess, path: Path) -> Outcome:
@@ -76,9 +94,9 @@ def isolated(process: DriverProcess, path: Path) -> Outcome:
             faulthandler.cancel_dump_traceback_later()
 
     try:
-        return process(limited)
+        return (process if shader_tests.profile(path) == "core" else process.compatible)(limited)
     except BrokenProcessPool:
-        return Outcome("fail", f"crashed, or ran for over {TIMEOUT} s")
+        return CRASHED
     except Exception as error:
         return Outcome("fail", f"raised {error!r}")
 

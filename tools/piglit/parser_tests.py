@@ -18,17 +18,20 @@ def run(path: Path) -> Outcome:
     if section is None:
         return Outcome("skip", "no [config] section")
     config = dict(re.findall(r"(\w+):[ \t]*(.*\S)", section[1]))
-    if "compatibility" in config["glsl_version"]:
-        return Outcome("skip", "needs the compatibility profile")
+    version = config["glsl_version"]
+    is_early = version.split()[0] in ("1.10", "1.20", "1.30")
+    profile: glsl.Profile = "compatibility" if is_early or "compatibility" in version else "core"
+    offered = [*DESKTOP_EXTENSIONS, *ES_100_EXTENSIONS]
+    offered += ["GL_ARB_compatibility"] * (profile == "compatibility")
     for name in config.get("require_extensions", "").split():
-        is_offered = name.lstrip("!") in (*DESKTOP_EXTENSIONS, *ES_100_EXTENSIONS)
+        is_offered = name.lstrip("!") in offered
         if is_offered == name.startswith("!"):
             return Outcome("skip", f"needs {name}")
 
-    shader = glsl.compile_shader(_STAGES[path.suffix], source)
+    shader = glsl.compile_shader(_STAGES[path.suffix], source, profile)
     ok, log = shader.ok, shader.log
     if ok and config.get("check_link") == "true":
-        linked = glsl.link([shader, *_companions(shader, config["glsl_version"])])
+        linked = glsl.link([shader, *_companions(shader, version)])
         ok, log = linked.ok, linked.log
     if ok == (config["expect_result"] == "pass"):
         return Outcome("pass")

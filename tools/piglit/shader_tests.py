@@ -1,14 +1,14 @@
 """piglit's `.shader_test` scripts, run through raw OpenGL on any moderngl context.
 
-A script has a [require] section, shaders, perhaps [vertex data], and [test] commands. Only the
-commands that work in a core profile are here; a script that needs another is skipped.
+A script has a [require] section, shaders, perhaps [vertex data], and [test] commands. A script
+that needs a command which is not here is skipped.
 """
 
 import operator
 import re
 import sys
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import moderngl
@@ -16,7 +16,9 @@ import numpy as np
 
 from rasterpipe.gl import enums as GL
 from tests.gl.raw import Raw
+from tools.drivers import Profile
 from tools.piglit.suite import Outcome
+from tools.piglit.textures import TextureCommands
 
 _STAGES = {
     "vertex shader": GL.VERTEX_SHADER,
@@ -32,6 +34,7 @@ attribute vec4 piglit_vertex;
 void main() { gl_Position = piglit_vertex; }
 """
 _SECTION = re.compile(r"^\[(require|test|vertex data|[a-z ]+ shader[a-z ]*)\].*\n", re.MULTILINE)
+_LATE = re.compile(r"^(GL(SL)? ES|GLSL >= (1\.[45]|[34])|GL (CORE )?>= (3\.[1-9]|4))", re.MULTILINE)
 _RELATIONS = {">=": operator.ge, "<": operator.lt, "==": operator.eq, ">": operator.gt}
 _DTYPES = {"float": "f4", "int": "i4", "uint": "u4", "vec": "f4", "ivec": "i4", "uvec": "u4"}
 _GL_TYPES = {"f4": GL.FLOAT, "i4": GL.INT, "u4": GL.UNSIGNED_INT}
@@ -44,6 +47,12 @@ class Skip(Exception):
 
 class Failure(Exception):
     """The driver did not do what the script expects."""
+
+
+def profile(path: Path) -> Profile:
+    """Like piglit, choose the core profile for GLSL 1.40 and later, unless the script says not."""
+    text = path.read_text(encoding="utf-8", errors="replace")
+    return "core" if _LATE.search(text) and "\nGL COMPAT" not in text else "compatibility"
 
 
 def run(ctx: moderngl.Context, path: Path) -> Outcome:
@@ -75,14 +84,14 @@ def _numbers(words: list[str], dtype: str) -> np.ndarray:
 
 def _enum(name: str) -> int:
     name = name.removeprefix("GL_").replace("CLIP_PLANE", "CLIP_DISTANCE")
-    if name in ("QUADS", "QUAD_STRIP", "POLYGON", "VERTEX_PROGRAM_TWO_SIDE"):
-        raise Skip("needs the compatibility profile")
     return int(name) if name.isdigit() else getattr(GL, name)
 
 
-class Script:
+class Script(TextureCommands):
     def __init__(self, ctx: moderngl.Context, text: str) -> None:
         self.ctx, self.gl = ctx, Raw(ctx)
+        mask = self.gl.get("GetIntegerv", GL.CONTEXT_PROFILE_MASK)
+        self.compatible = not mask & GL.CONTEXT_CORE_PROFILE_BIT
         pieces = _SECTION.split(text)
         self.sections = list(zip(pieces[1::2], pieces[2::2], strict=True))
         self.size = (250, 250)
@@ -114,8 +123,6 @@ class Script:
 
     def require(self, line: str) -> None:
         match line.split():
-            case ["GL", "COMPAT", *_]:
-                raise Skip("needs the compatibility profile")
             case ["GLSL", *es, ">=", number]:
                 self.version = number.replace(".", "") + " es" * (bool(es) and number != "1.00")
             case ["SIZE", width, height]:
@@ -131,7 +138,7 @@ class Script:
 
     def parse(self, line: str) -> tuple[str, Callable[..., None], list[str]]:
         """Find the `do_` method that the most leading words name. The rest are its arguments."""
-        words = re.sub(r"[(),]", " ", line).split()
+        words = re.sub(r"[(),;]", " ", line).split()
         for count in range(4, 0, -1):
             if command := getattr(self, "_".join(["do", *words[:count]]), None):
                 return line, command, words[count:]
@@ -154,10 +161,10 @@ class Script:
             gl.ShaderSource(shader, 1, [source], None)
             gl.CompileShader(shader)
             if not gl.get("GetShaderiv", shader, GL.COMPILE_STATUS):
-                log = gl.text("GetShaderInfoLog", shader)
-                raise (Skip if "compatibility profile" in log else Failure)(log.strip())
+                raise Failure(gl.text("GetShaderInfoLog", shader).strip())
             gl.AttachShader(self.program, shader)
         gl.BindAttribLocation(self.program, 0, "piglit_vertex")
+        gl.BindAttribLocation(self.program, 1, "piglit_texcoord")
         gl.LinkProgram(self.program)
         if gl.get("GetProgramiv", self.program, GL.LINK_STATUS):
             return None
@@ -173,7 +180,7 @@ class Script:
         gl.Disable(GL.PROGRAM_POINT_SIZE)
         gl.UseProgram(self.program)
         self.rectangle_array, self.data_array = gl.gen("VertexArrays"), gl.gen("VertexArrays")
-        self.rectangle_buffer = gl.gen("Buffers")
+        self.rectangle_buffers = gl.gen("Buffers"), gl.gen("Buffers")
         for block in range(gl.get("GetProgramiv", self.program, GL.ACTIVE_UNIFORM_BLOCKS)):
             size = gl.get(
                 "GetActiveUniformBlockiv", self.program, block, GL.UNIFORM_BLOCK_DATA_SIZE
@@ -210,6 +217,9 @@ class Script:
     def do_clear_color(self, *colour: str) -> None:
         self.gl.ClearColor(*map(float, colour))
 
+    def do_clear_depth(self, depth: str) -> None:
+        self.gl.ClearDepth(float(depth))
+
     def do_clear(self) -> None:
         self.picture = None
         self.gl.Clear(GL.COLOR_BUFFER_BIT | GL.DEPTH_BUFFER_BIT)
@@ -226,21 +236,37 @@ class Script:
     def do_provoking_vertex(self, which: str) -> None:
         self.gl.ProvokingVertex(_enum(f"{which.upper()}_VERTEX_CONVENTION"))
 
+    def do_hint(self, target: str, mode: str) -> None:
+        self.gl.Hint(_enum(target), _enum(mode))
+
+    def do_shade_model(self, model: str) -> None:
+        self.gl.ShadeModel(_enum(model.upper()))
+
+    def do_color(self, *colour: str) -> None:
+        self.gl.Color4f(*map(float, colour))
+
+    def do_light(self, light: str, name: str, type: str, *values: str) -> None:
+        self.gl.Lightfv(GL.LIGHT0 + int(light), _enum(name), np.array(values, "f4"))
+
+    def do_clip_plane(self, plane: str, *equation: str) -> None:
+        self.gl.ClipPlane(GL.CLIP_DISTANCE0 + int(plane), np.array(equation, "f8"))
+
+    def project(self, projection: Callable[..., None], *bounds: str | float) -> None:
+        gl = self.gl
+        gl.MatrixMode(GL.PROJECTION)
+        gl.LoadIdentity()
+        projection(*map(float, bounds))
+        gl.MatrixMode(GL.MODELVIEW)
+        gl.LoadIdentity()
+
+    def do_ortho(self, *sides: str) -> None:
+        self.project(self.gl.Ortho, *(sides or (0, self.size[0], 0, self.size[1])), -1, 1)
+
+    def do_frustum(self, *bounds: str) -> None:
+        self.project(self.gl.Frustum, *bounds)
+
     def do_tolerance(self, *channels: str) -> None:
         self.tolerance = np.array(channels, float)
-
-    def do_texture_shadowRect(self, unit: str, *size: str) -> None:
-        """Depth rises from 0 at the left to 1 at the right."""
-        gl, target, (width, height) = self.gl, GL.TEXTURE_RECTANGLE, map(int, size)
-        depths = np.tile(np.linspace(0, 1, width, dtype="f4"), height)
-        gl.ActiveTexture(GL.TEXTURE0 + int(unit))
-        gl.BindTexture(target, gl.gen("Textures"))
-        depth = GL.DEPTH_COMPONENT
-        gl.TexImage2D(target, 0, depth, width, height, 0, depth, GL.FLOAT, depths)
-        gl.TexParameteri(target, GL.TEXTURE_MIN_FILTER, GL.NEAREST)
-        gl.TexParameteri(target, GL.TEXTURE_MAG_FILTER, GL.NEAREST)
-        gl.TexParameteri(target, GL.TEXTURE_COMPARE_MODE, GL.COMPARE_REF_TO_TEXTURE)
-        gl.TexParameteri(target, GL.TEXTURE_COMPARE_FUNC, GL.GREATER)
 
     def uniform_property(self, name: str, which: int) -> int | None:
         index = self.gl.get("GetUniformIndices", self.program, 1, [name], dtype="u4")
@@ -296,28 +322,47 @@ class Script:
 
     do_draw_arrays_instanced = do_draw_arrays
 
-    def rectangle(self, x: float, y: float, width: float, height: float, instances: int) -> None:
+    def rectangle(self, box: Sequence[float], instances: int = 1) -> None:
+        """`box` is x, y, width and height, and perhaps the same for texture coordinates.
+
+        As in piglit, a program without `piglit_vertex` gets the arrays of the fixed functions.
+        """
         gl = self.gl
-        corners = np.array([(i, j) for j in (y, y + height) for i in (x, x + width)], "f4")
+        arrays = [
+            np.array([(i, j) for j in (y, y + height) for i in (x, x + width)], "f4")
+            for x, y, width, height in np.reshape(box, (-1, 4))
+        ]
+        if self.compatible and gl.GetAttribLocation(self.program, "piglit_vertex") < 0:
+            gl.BindVertexArray(0)
+            gl.BindBuffer(GL.ARRAY_BUFFER, 0)
+            kinds = {GL.VERTEX_ARRAY: gl.VertexPointer, GL.TEXTURE_COORD_ARRAY: gl.TexCoordPointer}
+            for (kind, pointer), corners in zip(kinds.items(), arrays, strict=False):
+                pointer(2, GL.FLOAT, 0, corners)
+                gl.EnableClientState(kind)
+            self.draw(0, GL.TRIANGLE_STRIP, 0, 4, instances)
+            for kind in kinds:
+                gl.DisableClientState(kind)
+            return
         gl.BindVertexArray(self.rectangle_array)
-        gl.BindBuffer(GL.ARRAY_BUFFER, self.rectangle_buffer)
-        gl.BufferData(GL.ARRAY_BUFFER, corners.nbytes, corners, GL.STREAM_DRAW)
-        gl.VertexAttribPointer(0, 2, GL.FLOAT, False, 0, None)
-        gl.EnableVertexAttribArray(0)
+        for location, corners in enumerate(arrays):
+            gl.BindBuffer(GL.ARRAY_BUFFER, self.rectangle_buffers[location])
+            gl.BufferData(GL.ARRAY_BUFFER, corners.nbytes, corners, GL.STREAM_DRAW)
+            gl.VertexAttribPointer(location, 2, GL.FLOAT, False, 0, None)
+            gl.EnableVertexAttribArray(location)
         self.draw(self.rectangle_array, GL.TRIANGLE_STRIP, 0, 4, instances)
 
     def do_draw_rect(self, *box: str) -> None:
-        if "tex" in box:
-            raise Skip("needs the command 'draw rect tex'")
-        x, y, width, height = map(float, box[:4])
-        self.rectangle(x, y, width, height, 1)
+        self.rectangle([float(each) for each in box[:4]])
+
+    def do_draw_rect_tex(self, *boxes: str) -> None:
+        self.rectangle([float(each) for each in boxes])
 
     def do_draw_rect_ortho(self, *box: str) -> None:
         self.do_draw_instanced_rect_ortho("1", *box)
 
     def do_draw_instanced_rect_ortho(self, instances: str, *box: str) -> None:
         x, y, width, height = 2 * np.array(box, float) / (self.size * 2)
-        self.rectangle(x - 1, y - 1, width, height, int(instances))
+        self.rectangle((x - 1, y - 1, width, height), int(instances))
 
     def probe(self, x: int, y: int, width: int, height: int, kind: str, *colour: str) -> None:
         if kind not in ("rgb", "rgba"):
@@ -332,11 +377,19 @@ class Script:
             row, column = np.argwhere(wrong)[0]
             raise Failure(f"({x + column}, {y + row}) is {found[row, column].round(3).tolist()}")
 
+    def do_probe_depth(self, x: str, y: str, wanted: str) -> None:
+        place = int(x), int(y), 1, 1, GL.DEPTH_COMPONENT, GL.FLOAT
+        found = self.gl.get("ReadPixels", *place, dtype="f4")
+        if not abs(found - float(wanted)) < 0.01:
+            raise Failure(f"found {found}")
+
     def do_probe(self, kind: str, x: str, y: str, *colour: str) -> None:
         self.probe(int(float(x)), int(float(y)), 1, 1, kind, *colour)
 
     def do_probe_all(self, kind: str, *colour: str) -> None:
         self.probe(0, 0, *self.size, kind, *colour)
+
+    do_probe_warn_all = do_probe_all  # A warning is no pass.
 
     def do_probe_rect(
         self, kind: str, x: str, y: str, width: str, height: str, *colour: str

@@ -15,7 +15,6 @@ PARSER_SUFFIXES = (".vert", ".geom", ".frag")
 SHADER_SUFFIXES = (".shader_test",)
 DESKTOP = ("glsl-1.10", "glsl-1.20", "glsl-1.30", "glsl-1.40", "glsl-1.50", "glsl-3.30")
 ES = ("glsl-es-1.00", "glsl-es-3.00")
-CORE = (*DESKTOP[3:], *ES)  # Shader tests for earlier versions nearly all use fixed function.
 
 
 class Outcome(NamedTuple):
