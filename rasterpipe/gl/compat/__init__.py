@@ -44,7 +44,7 @@ class Compat:
     """The state that only this profile has."""
 
     def __init__(self, ctx: Context) -> None:
-        self.fixed = State()
+        self.fixed: State = State()
         chooser = Chooser(self.fixed)
         self.prepare, self.prepare_pixels = chooser.prepare, chooser.prepare_pixels
         self.current = current.initial_values()

@@ -9,10 +9,10 @@ from rasterpipe.gl import fixed as core
 from rasterpipe.gl import memory
 from rasterpipe.gl.compat.fixed.maths import floats, plane_in_eye_space
 from rasterpipe.gl.compat.fixed.parameters import (
+    FRAGMENT_COLOR,
     ZERO,
     Parameter,
     choice,
-    color,
     declare_setters,
     declare_state,
 )
@@ -20,7 +20,7 @@ from rasterpipe.gl.compat.fixed.state import CODE, OTHER, declare
 from rasterpipe.gl.compat.registry import VALUES, entry
 from rasterpipe.gl.errors import one_of
 from rasterpipe.gl.registry import ENTRIES as CORE_ENTRIES
-from rasterpipe.gl.registry import Bits, Normalized
+from rasterpipe.gl.registry import Bits
 from rasterpipe.gl.translate import COMPARISONS, MAX_WIDTH
 from rasterpipe.limits import MAX_CLIP_DISTANCES
 
@@ -34,7 +34,7 @@ SOLID_LINE = 0xFFFF
 _FOG = {
     GL.FOG_MODE: choice(GL.EXP, GL.EXP2, GL.LINEAR),
     GL.FOG_COORD_SRC: choice(GL.FRAGMENT_DEPTH, GL.FOG_COORD),
-    GL.FOG_COLOR: color(ZERO),
+    GL.FOG_COLOR: FRAGMENT_COLOR,
     GL.FOG_DENSITY: Parameter(1.0, low=0),
     GL.FOG_START: Parameter(0.0),
     GL.FOG_END: Parameter(1.0),
@@ -66,10 +66,11 @@ declare_state(
     GL.LINE_BIT,
 )
 declare(GL.ALPHA_TEST_REF, 0.0, GL.COLOR_BUFFER_BIT)
-declare(GL.POLYGON_STIPPLE, (2**32 - 1,) * 32, GL.POLYGON_STIPPLE_BIT)
 for _plane in CLIP_PLANES:
     declare(_plane, ZERO, GL.TRANSFORM_BIT)
-VALUES[GL.ALPHA_TEST_REF] = lambda ctx: Normalized(ctx.compat.fixed.values[GL.ALPHA_TEST_REF])
+VALUES[GL.ALPHA_TEST_REF] = lambda ctx: FRAGMENT_COLOR.shown(
+    ctx, [ctx.compat.fixed.values[GL.ALPHA_TEST_REF]]
+)
 
 
 @entry

@@ -132,7 +132,7 @@ def _stage(ctx: Context, target: int, unit: int) -> Stage | None:
     if internal.is_color:
         base = internal.base or (GL.RGBA if len(internal.format.channels) == 4 else GL.RGB)
     else:
-        mode = texture.parameters[GL.DEPTH_TEXTURE_MODE]
+        mode = int(texture.parameters[GL.DEPTH_TEXTURE_MODE])
         base = GL.RGB if mode == GL.RED else mode
         if (images.unit_samplers[unit] or texture).parameters[GL.TEXTURE_COMPARE_MODE]:
             depth_mode = mode

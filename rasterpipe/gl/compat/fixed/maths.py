@@ -34,6 +34,10 @@ def sincos(degrees: float) -> tuple[float, float]:
     return cycle[quarters % 4], cycle[(quarters + 1) % 4]
 
 
+def saturated(values: Vector) -> list[float]:
+    return [min(max(value, 0.0), 1.0) for value in values]
+
+
 def normalized(x: float, y: float, z: float) -> tuple[float, float, float]:
     length = math.sqrt(x * x + y * y + z * z) or 1.0
     return x / length, y / length, z / length

@@ -11,7 +11,7 @@ from msgspec import Struct
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import memory
 from rasterpipe.gl.compat.fixed import state
-from rasterpipe.gl.compat.fixed.maths import floats
+from rasterpipe.gl.compat.fixed.maths import floats, saturated
 from rasterpipe.gl.compat.registry import ENTRIES, VALUES
 from rasterpipe.gl.errors import (
     GLError,
@@ -25,6 +25,7 @@ from rasterpipe.gl.registry import Answer, Normalized, answer, to_integer
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
+    from rasterpipe.pipeline.formats import Format
 
 BLACK, WHITE, ZERO = (0.0, 0.0, 0.0, 1.0), (1.0,) * 4, (0.0,) * 4
 
@@ -39,6 +40,7 @@ class Parameter(Struct, frozen=True):
     high: float = math.inf
     also: Collection[float] = ()  # Numbers that it takes outside that range.
     is_color: bool = False
+    clamped: bool = False  # It reads back as fragments are clamped.
 
     def checked(self, name: int, value: float) -> Any:
         if isinstance(self.default, tuple):
@@ -66,12 +68,15 @@ class Parameter(Struct, frozen=True):
             return tuple(floats([(2 * value + 1) / (2**32 - 1) for value in values]))
         return tuple(floats(values))
 
-    def shown(self, value: Any) -> Answer:
+    def shown(self, ctx: Context, value: Any) -> Answer:
+        if self.clamped and clamps(ctx, GL.CLAMP_FRAGMENT_COLOR):
+            value = saturated(value)
         result: Answer = tuple(map(Normalized, value)) if self.is_color else value
         return result
 
 
 Table = Mapping[int, Parameter]
+FRAGMENT_COLOR = Parameter(ZERO, is_color=True, clamped=True)
 
 
 def color(default: tuple[float, ...], topics: int = state.OTHER) -> Parameter:
@@ -107,7 +112,7 @@ def declare_getters(call: str, table: Table, load: Callable[..., Any], types: st
     def getter(code: str) -> Callable[..., None]:
         def get(ctx: Context, owner: int, name: int, output: int) -> None:
             parameter = choose("pname", name, table)
-            answer(output, code, parameter.shown(load(ctx, name, owner)))
+            answer(output, code, parameter.shown(ctx, load(ctx, name, owner)))
 
         return get
 
@@ -119,7 +124,7 @@ def declare_state(table: Table, bit: int) -> Callable[[Context, int, Any], None]
     """Declare parameters that have no owner and that glGet returns; return what stores one."""
 
     def getter(name: int) -> Callable[[Context], Answer]:
-        return lambda ctx: table[name].shown(ctx.compat.fixed.values[name])
+        return lambda ctx: table[name].shown(ctx, ctx.compat.fixed.values[name])
 
     def store(ctx: Context, name: int, value: Any) -> None:
         ctx.compat.fixed.set(name, value, table[name].topics)
@@ -128,6 +133,21 @@ def declare_state(table: Table, bit: int) -> Callable[[Context, int, Any], None]
         state.declare(name, parameter.default, bit)
         VALUES[name] = getter(name)
     return store
+
+
+def color_formats(ctx: Context) -> tuple[Format | None, ...]:
+    try:
+        return (ctx.target or ctx.images.draw_target()).layout.colors
+    except GLError:  # A draw will report it, unless it needs no framebuffer.
+        return ()
+
+
+def clamps(ctx: Context, target: int) -> bool:
+    """Return what glClampColor has set, with GL_FIXED_ONLY settled."""
+    setting = ctx.compat.fixed.values[target]
+    if setting != GL.FIXED_ONLY:
+        return bool(setting)
+    return not any([each.channels[0].kind == "float" for each in color_formats(ctx) if each])
 
 
 def active_unit(ctx: Context) -> int:

@@ -15,6 +15,7 @@ from rasterpipe.gl.compat.fixed.fragment_stage import (
     fragment_source,
 )
 from rasterpipe.gl.compat.fixed.lighting import follow_color
+from rasterpipe.gl.compat.fixed.parameters import clamps, color_formats
 from rasterpipe.gl.compat.fixed.state import CODE, EVERYTHING, MATERIAL, OTHER, UNITS, State
 from rasterpipe.gl.compat.fixed.uniforms import Feeder
 from rasterpipe.gl.compat.fixed.vertex_stage import (
@@ -23,7 +24,7 @@ from rasterpipe.gl.compat.fixed.vertex_stage import (
     vertex_key,
     vertex_source,
 )
-from rasterpipe.gl.errors import GLError, invalid_operation
+from rasterpipe.gl.errors import invalid_operation
 from rasterpipe.gl.executable import NO_EXECUTABLE, Executable, Variant
 from rasterpipe.gl.fixed import change
 from rasterpipe.gl.translate import COMPARISONS, POLYGON_MODES, TOPOLOGIES
@@ -32,7 +33,6 @@ from rasterpipe.pipeline.assemble import shape_of
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
-    from rasterpipe.pipeline.formats import Format
 
 PIXELS = -1  # The mode of bitmaps and pixel rectangles.
 
@@ -42,21 +42,13 @@ _SHAPES = {mode: shape_of(topology) for mode, topology in TOPOLOGIES.items()} | 
 _Vertex: TypeAlias = "VertexKey | frozenset[int] | None"
 
 
-def _color_formats(ctx: Context) -> tuple[Format | None, ...]:
-    try:
-        return (ctx.target or ctx.images.draw_target()).layout.colors
-    except GLError:  # The draw will report it, unless it needs no framebuffer.
-        return ()
-
-
 def _emulation(ctx: Context, shape: str, drawn: str, two_sided: bool) -> glsl.Emulation:
     """`shape` is the primitives', and `drawn` is what the polygon mode makes of that."""
     state = ctx.compat.fixed
     switches, values = state.switches, state.values
-    formats = _color_formats(ctx)
+    formats = color_formats(ctx)
     kinds = {format.channels[0].kind for format in formats if format}
-    clamps = {GL.TRUE: True, GL.FALSE: False, GL.FIXED_ONLY: "float" not in kinds}
-    if state.clamps_fragments != clamps[values[GL.CLAMP_FRAGMENT_COLOR]]:
+    if state.clamps_fragments != clamps(ctx, GL.CLAMP_FRAGMENT_COLOR):
         state.clamps_fragments = not state.clamps_fragments
         state.changed |= OTHER
 
@@ -74,7 +66,7 @@ def _emulation(ctx: Context, shape: str, drawn: str, two_sided: bool) -> glsl.Em
         clip_planes=sum([1 << plane - GL.CLIP_PLANE0 for plane in planes]),
         two_sided=two_sided and shape == "triangle",
         flat=values[GL.SHADE_MODEL] == GL.FLAT,
-        clamp_vertex=clamps[values[GL.CLAMP_VERTEX_COLOR]],
+        clamp_vertex=clamps(ctx, GL.CLAMP_VERTEX_COLOR),
         clamp_fragment=state.clamps_fragments and clamping_shows,
         coord_replace=sum(values[u, GL.COORD_REPLACE] << u for u in UNITS) if sprites else 0,
         polygon_stipple=drawn == "triangle" and GL.POLYGON_STIPPLE in switches,

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl.compat.fixed.maths import IDENTITY, plane_in_eye_space
 from rasterpipe.gl.compat.fixed.parameters import (
+    FRAGMENT_COLOR,
     ZERO,
     Parameter,
     active_unit,
     choice,
-    color,
     declare_getters,
     declare_setters,
 )
@@ -36,7 +36,7 @@ _SCALE = Parameter(1.0, CODE, low=1, high=4)
 
 _ENVIRONMENT = {
     GL.TEXTURE_ENV_MODE: choice(GL.MODULATE, GL.REPLACE, GL.DECAL, GL.BLEND, GL.ADD, GL.COMBINE),
-    GL.TEXTURE_ENV_COLOR: color(ZERO),
+    GL.TEXTURE_ENV_COLOR: FRAGMENT_COLOR,
     GL.COMBINE_RGB: choice(*_FUNCTIONS, GL.DOT3_RGB, GL.DOT3_RGBA),
     GL.COMBINE_ALPHA: choice(*_FUNCTIONS),
     GL.RGB_SCALE: _SCALE,

@@ -55,7 +55,7 @@ def _gathered(*keys: Any) -> Source:
 
 
 def _clamped(state: State, color: Vector) -> Vector:
-    return [min(max(each, 0.0), 1.0) for each in color] if state.clamps_fragments else color
+    return maths.saturated(color) if state.clamps_fragments else color
 
 
 def _times(a: Vector, b: Vector) -> list[float]:
@@ -186,10 +186,7 @@ SOURCES |= {
     "gl_Fog": (OTHER, _fog),
     "gl_Point": (OTHER, _point),
     "gl_AlphaReference": (OTHER, lambda state: _clamped(state, [state.values[GL.ALPHA_TEST_REF]])),
-    "gl_PolygonStipple": (
-        OTHER,
-        lambda state: array("f", array("I", state.values[GL.POLYGON_STIPPLE]).tobytes()),
-    ),
+    "gl_PolygonStipple": (OTHER, lambda state: array("f", state.values[GL.POLYGON_STIPPLE])),
     "gl_TextureEnvColor": (
         OTHER,
         lambda state: _joined(_environment_color(unit, state) for unit in UNITS),
