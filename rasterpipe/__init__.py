@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rasterpipe.device.counters import Counters
     from rasterpipe.images import Pixels
 
-__all__ = ["InputError", "InputWarning", "counters", "create_context", "load", "render"]
+__all__ = ["InputError", "InputWarning", "counters", "create_context", "install", "load", "render"]
 
 
 def create_context(*, profile: str = "core") -> moderngl.Context:
@@ -34,6 +34,17 @@ def create_context(*, profile: str = "core") -> moderngl.Context:
         from rasterpipe import gl
 
         return gl.create_context(profile)
+
+
+def install() -> None:
+    """Make rasterpipe the OpenGL and EGL of this process, and of the Pythons that it starts.
+
+    Call it before importing any library that uses OpenGL. If the system's is already loaded, this
+    raises `InputError`.
+    """
+    from rasterpipe import dropin
+
+    dropin.install()
 
 
 def counters() -> Counters:

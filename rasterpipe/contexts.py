@@ -6,6 +6,7 @@ from typing import Any
 
 import moderngl
 
+from rasterpipe import dropin
 from rasterpipe.errors import InputError, suggest
 
 ADVICE = """\
@@ -26,6 +27,11 @@ def _own_context() -> moderngl.Context:
 
 def _system_context() -> moderngl.Context:
     """Open a headless context through EGL, or else on the platform's window system."""
+    if dropin.is_installed():
+        raise NoDriver(
+            "the system's OpenGL is out of reach, since rasterpipe stands in for it here; "
+            "do this without `rasterpipe run`, `rasterpipe.install()` or `pytest --rasterpipe`"
+        )
     backends: dict[str, dict[str, Any]] = {"EGL": {"backend": "egl"}, "window system": {}}
     reasons = []
     for name, settings in backends.items():

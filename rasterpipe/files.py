@@ -42,6 +42,24 @@ def read_text(path: Path, most_megabytes: int, errors: str = "strict") -> str:
     return text
 
 
+def flaw(status: os.stat_result) -> str | None:
+    """Return why a file may have been written by someone else, or None."""
+    if status.st_uid != os.geteuid():
+        return "it belongs to another user"
+    if status.st_mode & 0o022:
+        return "others can write to it (mend that with chmod go-w)"
+    return None
+
+
+def distrust(folder: Path) -> str | None:
+    """Return why a folder cannot hold code, or None if it can. It is made if it is missing."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return flaw(folder.stat())
+    except OSError as error:
+        return f"it cannot be made: {error.strerror}"
+
+
 class Protected:
     """Files that no output may replace, under whatever name or link it reaches them."""
 

@@ -24,6 +24,9 @@ EXTENSIONS = (
     "GL_NV_mesh_shader",
 )
 
+# These differ only in taking names that were never generated.
+NEAR_ALIASES = "glBindFramebufferEXT", "glBindRenderbufferEXT"
+
 # The `struct` module's code for each type, and its size.
 TYPES = {
     ("B", 1): "GLboolean GLubyte GLchar",
@@ -92,6 +95,25 @@ def _outputs(parameters: list[Element]) -> list[tuple[int, int, int | None]]:
     return outputs
 
 
+def _aliases(registry: Element, wanted: set[str]) -> dict[str, str]:
+    desktop = {
+        node.attrib["name"]
+        for extension in registry.iter("extension")
+        if "gl" in extension.attrib["supported"].split("|")
+        for part in extension.findall("require")
+        if part.get("api", "gl") == "gl"
+        for node in part.findall("command")
+    }
+    aliases = {}
+    for command in registry.findall("commands/command"):
+        name, alias = command.findtext("proto/name", ""), command.find("alias")
+        if name in desktop and name not in wanted and name.endswith(("ARB", "EXT")):
+            same = name[:-3] if alias is None else alias.attrib["name"]
+            if same in wanted and (alias is not None or name in NEAR_ALIASES):
+                aliases[name] = same
+    return aliases
+
+
 def signatures_text(registry: Element) -> str:
     wanted = required(registry, "command")
     signatures, outputs = [], []
@@ -115,6 +137,10 @@ def signatures_text(registry: Element) -> str:
         "# What only the compatibility profile of OpenGL 3.3 has.",
         "REMOVED = {",
         *[f'    "{name}",' for name in sorted(removed(registry))],
+        "}\n",
+        "# Extensions' names for the same calls.",
+        "ALIASES = {",
+        *[f'    "{name}": "{same}",' for name, same in _aliases(registry, wanted).items()],
         "}",
     ]
     return "\n".join(lines) + "\n"

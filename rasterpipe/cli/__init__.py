@@ -15,10 +15,11 @@ from rasterpipe.cli.info import info
 from rasterpipe.cli.options import Status
 from rasterpipe.cli.render import render
 from rasterpipe.cli.reporting import explain
+from rasterpipe.cli.run import leave_stand_ins, run_command
 
 
 @click.group(
-    commands=[render, compare, info, cache],
+    commands=[render, run_command, compare, info, cache],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="rasterpipe", message="%(package)s %(version)s")
@@ -31,6 +32,11 @@ def command() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command as the whole of a process."""
+    words = sys.argv[1:] if arguments is None else arguments
+    if "run" in words[:1]:  # The user's command would inherit what is set below.
+        sys.exit(run(arguments))
+    if arguments is None and {"compare", "system", "--driver=system"}.intersection(words):
+        leave_stand_ins()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Remove partial files then, too.
     # A tenth of a short run would go on idle BLAS threads, and on searching modules for garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

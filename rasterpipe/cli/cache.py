@@ -20,7 +20,8 @@ def cache(action: str, as_json: bool) -> None:
         click.echo(name)
         return
 
-    from rasterpipe.jit.cache import MAX_BYTES, contents, distrust, size, trim
+    from rasterpipe.files import distrust
+    from rasterpipe.jit.cache import MAX_BYTES, contents, size, trim
 
     entries = contents(folder)
     used = sum(map(size, entries.values()))

@@ -55,12 +55,12 @@ class ShareGroup:
 class Context:
     core = True  # Which profile it has.
     compat: Compat  # Only in the compatibility profile.
+    flags = 0  # GL_CONTEXT_FLAGS.
     lost: str | None = None  # Why, if it is.
 
     def __init__(self, thunks: Thunks, table: Table, share: Context | None = None) -> None:
         self.thunks = thunks
         self.table = table
-        self.is_direct = True  # Whether thunks call the table, with no lock or refusal between.
         self.values = VALUES
         self.extensions: Sequence[str] = EXTENSIONS
         self.shared: ShareGroup = share.shared if share else ShareGroup()
@@ -98,8 +98,7 @@ class Context:
     def use_table(self, table: Table) -> None:
         """Send the client's later calls to other functions; see `tables`."""
         self.table = table
-        if self.is_direct:
-            self.thunks.use(table)
+        self.thunks.use(table)  # Unless a lock or a refusal is pinned in front of it.
 
     def target_changed(self) -> None:
         self.target = self.pipelines = None

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -16,11 +18,12 @@ from rasterpipe.gl.context import Context
 from rasterpipe.gl.errors import ContextLost, GLError
 from rasterpipe.gl.postponed import postpone
 from rasterpipe.gl.registry import Implementation, Table
-from rasterpipe.gl.signatures import OUTPUTS, SIGNATURES
+from rasterpipe.gl.signatures import ALIASES, OUTPUTS, SIGNATURES
 from rasterpipe.gl.tables import NAMES
 from rasterpipe.jit.bridge import Interface, Thunks
 
 PROFILES = "core", "compatibility"
+NO_CONTEXT = object()  # What a thread with no current context calls.
 _EXPECTED = MemoryError, TimeoutError, ContextLost
 
 # On a lost context these raise, since doing nothing would pass for a blank picture or a result.
@@ -62,6 +65,8 @@ def _zero_outputs(name: str, arguments: tuple[Any, ...]) -> None:
 def _failed(error: BaseException, index: int, ctx: Context, *arguments: Any) -> BaseException | int:
     """Record an OpenGL error. Anything else may leave work half done, so the context is lost."""
     name = NAMES[index]
+    if ctx is NO_CONTEXT:
+        return error
     if isinstance(error, GLError):
         if ctx.lost:  # The client has had no chance to hear that its objects are not whole.
             _zero_outputs(name, arguments)
@@ -85,13 +90,7 @@ def _lose(ctx: Context, reason: str) -> None:
         for member in ctx.shared.contexts:
             member.lost = member.lost or reason
             member.debug.error = GL.CONTEXT_LOST
-            _divert(member, _lost_functions())
-
-
-def _divert(ctx: Context, table: Table) -> None:
-    """Put a table in front of the context's own, for good."""
-    ctx.is_direct = False
-    ctx.thunks.bind(ctx, table)
+            member.thunks.pin(member, _lost_functions())
 
 
 def _refusal(ctx: Context) -> ContextLost:
@@ -138,7 +137,7 @@ def _lost_functions() -> Table:
 
 
 @cache
-def _interface() -> Interface:
+def interface() -> Interface:
     return Interface([SIGNATURES[name][1:] for name in NAMES], _failed)
 
 
@@ -153,37 +152,54 @@ def _new_context(thunks: Thunks, profile: str, share: Context | None) -> Context
 
 
 class Loader:
-    """A context in the form that moderngl takes. It is never current: its functions know it."""
+    """A context in the form that moderngl takes. Its functions know it, current or not."""
 
     standalone = True
 
-    def __init__(self, share: Loader | None = None, profile: str = "core") -> None:
+    def __init__(self, share: Loader | None = None, profile: str = "core", flags: int = 0) -> None:
         if profile not in PROFILES:
             raise InputError(f'unknown profile "{profile}"{suggest(str(profile), PROFILES)}')
-        self._thunks = Thunks(_interface())
+        self.thunks = Thunks(interface())
         self.context: Context | None = None
         self._finalizer: weakref.finalize[[], Any] | None = None
         other = share.context if share else None
         if other is None:
-            self.context = _new_context(self._thunks, profile, None)
-            self._thunks.bind(self.context, self.context.table)
+            self.context = _new_context(self.thunks, profile, None)
+            self.thunks.bind(self.context, self.context.table)
         else:
             if other.lost is None and len(other.shared.contexts) == 1:
-                _divert(other, _shared_functions())
+                other.thunks.pin(other, _shared_functions())
                 other.thunks.wait()
             with other.shared.lock:
                 if other.lost:
                     raise _refusal(other)
-                self.context = _new_context(self._thunks, profile, other)
-                _divert(self.context, _shared_functions())
+                self.context = _new_context(self.thunks, profile, other)
+                self.thunks.pin(self.context, _shared_functions())
+        self.context.flags = flags
+        self.context.debug.output = bool(flags & GL.CONTEXT_FLAG_DEBUG_BIT)
         _LOADERS.add(weakref.ref(self, _LOADERS.discard))
 
     def load_opengl_function(self, name: str) -> int:
         """Return an address, good for as long as this object lives, or 0 for an unknown name."""
-        for known in (name, name.removesuffix("ARB"), name.removesuffix("EXT")):
-            if known in tables.OFFERED:
-                return self._thunks.address(tables.INDICES[known])
-        return 0
+        name = ALIASES.get(name, name)
+        return self.thunks.address(tables.INDICES[name]) if name in tables.OFFERED else 0
+
+    @contextmanager
+    def working(self) -> Iterator[Context]:
+        """Give the context, to change as an entry point would."""
+        ctx = self.context
+        assert ctx is not None
+        with ctx.shared.lock:
+            try:
+                yield ctx
+            except BaseException as error:
+                _lose(ctx, f"{type(error).__name__} in a call to EGL")
+                raise
+
+    def finish(self) -> None:
+        with self.working() as ctx, suppress(GLError):
+            if ctx.lost is None:
+                ctx.table[tables.INDICES["glFinish"]](ctx)
 
     def release_with(self, owner: object) -> None:
         """Release this, at the latest, when `owner` is collected."""
@@ -196,7 +212,7 @@ class Loader:
         context, self.context = self.context, None
         if context is None:
             return
-        self._thunks.unbind()
+        self.thunks.unbind()
         if not sys.is_finalizing():  # Or a thread that will never run again may have the lock.
             with context.shared.lock:
                 others = [each for each in context.shared.contexts if each is not context]

@@ -62,7 +62,8 @@ EXTENSIONS = sorted(
 _STRINGS: dict[str, bytes] = {}  # Clients keep their addresses.
 
 
-def _address(text: str) -> int:
+def lasting(text: str) -> int:
+    """Return the address of a C string that is never freed."""
     return address_of(_STRINGS.setdefault(text, text.encode()))
 
 
@@ -71,7 +72,7 @@ def glGetString(ctx: Context, name: int) -> int:
     if name == GL.EXTENSIONS:
         if ctx.core:
             raise GLError(GL.INVALID_ENUM, "the core profile lists its extensions by glGetStringi")
-        return _address(" ".join(ctx.extensions) + " ")  # Clients search for a name and a space.
+        return lasting(" ".join(ctx.extensions) + " ")  # Clients search for a name and a space.
     target = host_target()
     strings = {
         GL.VENDOR: "rasterpipe",
@@ -79,7 +80,7 @@ def glGetString(ctx: Context, name: int) -> int:
         GL.VERSION: f"3.3 ({'Core' if ctx.core else 'Compatibility'} Profile) rasterpipe",
         GL.SHADING_LANGUAGE_VERSION: "3.30",
     }
-    return _address(choose("name", name, strings))
+    return lasting(choose("name", name, strings))
 
 
 @entry
@@ -87,7 +88,7 @@ def glGetStringi(ctx: Context, name: int, index: int) -> int:
     if name != GL.EXTENSIONS:
         raise invalid_enum("name", name, [GL.EXTENSIONS])
     below("index", index, len(ctx.extensions))
-    return _address(ctx.extensions[index])
+    return lasting(ctx.extensions[index])
 
 
 def _declare(type: str, code: str) -> None:
@@ -141,8 +142,8 @@ constants(
     {
         GL.MAJOR_VERSION: 3,
         GL.MINOR_VERSION: 3,
-        GL.CONTEXT_FLAGS: 0,
         GL.CONTEXT_PROFILE_MASK: GL.CONTEXT_CORE_PROFILE_BIT,
     }
 )
+VALUES[GL.CONTEXT_FLAGS] = lambda ctx: ctx.flags
 VALUES[GL.NUM_EXTENSIONS] = lambda ctx: len(ctx.extensions)

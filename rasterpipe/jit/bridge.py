@@ -14,12 +14,14 @@ from __future__ import annotations
 
 import ctypes
 import struct
+import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
-from rasterpipe.jit import compiler, host, modes, system
+from rasterpipe.errors import carrier, has_no_caller
+from rasterpipe.jit import compiler, host, modes, seats, system
 
 Function: TypeAlias = Callable[..., int | None]
 # Called as (error, index, receiver, *arguments). It returns the call's result, or else
@@ -28,8 +30,10 @@ Handler: TypeAlias = Callable[..., BaseException | int]
 
 _INTEGERS, _FLOATS = 15, 6  # The most that one signature may have.
 _DESCRIPTOR_SIZE = 32  # A byte for each parameter, and a zero.
+_AT_EXIT = 30  # Where a descriptor has 16 bits of result for when Python is shutting down.
 _HANDLER_ATTEMPTS = 4  # The handler can itself be interrupted.
 _BEGUN, _ENDED = 4, 5  # Where a cell counts calls, under the GIL.
+_SEAT_KEY = 6  # Where a cell has what `seats.CALL` needs, or zero.
 
 # A descriptor byte: the number of high bits to drop, plus 1 if signed, or 2 or 4 for the rest.
 _KINDS = {"f": 4, "d": 5} | {
@@ -123,7 +127,7 @@ def _count(name: str, position: int) -> str:
 
 
 _CALL = f"""
-define internal i64 @call(ptr %cell, i64 %index, ptr %integers, ptr %floats) {{
+define internal i64 @call(ptr %cell, i64 %index, ptr %integers, ptr %floats, i64 %key) {{
 start:
   %slots = alloca [{3 + _INTEGERS + _FLOATS} x ptr]
   %fields = load <4 x ptr>, ptr %cell, align 8
@@ -246,12 +250,21 @@ define i64 @enter({integers}, {floats}, double %cell.bits, double %index.bits) {
   %exiting = icmp eq i32 %initialized, 0
   br i1 %exiting, label %nothing, label %running
 nothing:
-  ret i64 0
+  %descriptors.at = getelementptr ptr, ptr %cell, i64 2
+  %descriptors = load ptr, ptr %descriptors.at
+  %last.at = getelementptr [{_DESCRIPTOR_SIZE} x i8], ptr %descriptors, i64 %index, i64 {_AT_EXIT}
+  %last = load i16, ptr %last.at, align 1
+  %last.result = zext i16 %last to i64
+  ret i64 %last.result
 running:
   %mode = call i64 @mode.enter()
   %gil = call i32 @PyGILState_Ensure()
   call void @PyErr_Fetch(ptr %type, ptr %value, ptr %trace)
-  %result = call i64 @call(ptr %cell, i64 %index, ptr %integers, ptr %floats)
+  %key.at = getelementptr i64, ptr %cell, i64 {_SEAT_KEY}
+  %key = load i64, ptr %key.at
+  %is_bound = icmp eq i64 %key, 0
+  %callee = select i1 %is_bound, ptr @call, ptr @call.seated
+  %result = call i64 %callee(ptr %cell, i64 %index, ptr %integers, ptr %floats, i64 %key)
   %old.type = load ptr, ptr %type
   %old.value = load ptr, ptr %value
   %old.trace = load ptr, ptr %trace
@@ -262,7 +275,8 @@ running:
 }}
 """
     guards = modes.definitions(host.host_target())
-    return compiler.Source(_C_API + _RECOVER + _CALL + guards + enter, ["enter"], level=0)
+    text = _C_API + _RECOVER + _CALL + seats.CALL + guards + enter
+    return compiler.Source(text, ["enter"], level=0)
 
 
 @cache
@@ -311,46 +325,57 @@ def _aarch64_code(count: int) -> bytes:
     return tail.ljust(_FIRST_THUNK - _TAIL, b"\0") + b"".join(thunks)
 
 
-def _carrier(error: BaseException) -> type[BaseException]:
-    """Wrap an exception in a class, which is all that `PyThreadState_SetAsyncExc` takes."""
-    return type("Carrier", (BaseException,), {"__new__": lambda *_: error})
-
-
 class Interface:
     """Numbered C functions. A signature is its parameters, in the codes of the `struct` module.
 
-    The result may be any integer type, a pointer or void. It is zero after an exception.
+    The result may be any integer type, a pointer or void. It is zero after an exception, and
+    once Python is shutting down, unless `at_exit` has another for the function's index.
     """
 
-    def __init__(self, signatures: Sequence[str], handler: Handler) -> None:
+    def __init__(
+        self, signatures: Sequence[str], handler: Handler, at_exit: Mapping[int, int] = {}
+    ) -> None:
         for signature in set(signatures):
             floats = signature.count("f") + signature.count("d")
             if floats > _FLOATS or len(signature) - floats > _INTEGERS:
                 raise ValueError(f"the signature {signature} has too many parameters")
         padded = "".join(signature.ljust(_DESCRIPTOR_SIZE, "\0") for signature in signatures)
         self.descriptors = ctypes.create_string_buffer(padded.encode().translate(_TO_DESCRIPTOR))
+        for index, result in at_exit.items():
+            struct.pack_into("H", self.descriptors, index * _DESCRIPTOR_SIZE + _AT_EXIT, result)
         self.code = (_x86_code if host.host_target().is_x86 else _aarch64_code)(len(signatures))
         self.thunk_size = (_TAIL + len(self.code) - _FIRST_THUNK) // len(signatures)
 
         def recover(*arguments: Any) -> type[BaseException] | int:
             outcome = handler(*arguments)
-            return _carrier(outcome) if isinstance(outcome, BaseException) else outcome
+            if not isinstance(outcome, BaseException):
+                return outcome
+            return 0 if has_no_caller(outcome, sys._getframe()) else carrier(outcome)
 
         self.recover = recover
 
 
 class Thunks:
-    """Addresses for an interface. They may be called for as long as this object lives."""
+    """Addresses for an interface. They may be called for as long as this object lives.
 
-    def __init__(self, interface: Interface) -> None:
+    With `follow_seats`, a thread whose seat points at other thunks calls what those are bound to.
+    """
+
+    def __init__(self, interface: Interface, follow_seats: bool = False) -> None:
+        self._is_pinned = False
         self._interface = interface
         self._bound: list[object] = [None, None]  # Keeps what the cell points to.
         descriptors = ctypes.addressof(interface.descriptors)
-        self._cell = (ctypes.c_uint64 * 6)(0, 0, descriptors, id(interface.recover))
-        image = struct.pack("<2Q", ctypes.addressof(self._cell), _wrapper()) + interface.code
+        self._cell = (ctypes.c_uint64 * 7)(0, 0, descriptors, id(interface.recover))
+        self._cell[_SEAT_KEY] = seats.key() if follow_seats else 0
+        self.cell_address = ctypes.addressof(self._cell)
+        image = struct.pack("<2Q", self.cell_address, _wrapper()) + interface.code
         self._pages = system.Pages(len(image))
         self._pages.buffer.write(image)
         self._start = self._pages.address
+        self.gate = (
+            self._start + _TAIL
+        )  # Any thunk, for a caller that puts its index in eax or w16.
         system.make_executable(self._start, len(image))
 
     def address(self, index: int) -> int:
@@ -361,9 +386,16 @@ class Thunks:
         self._cell[:2], self._bound = [id(receiver), id(functions)], [receiver, functions]
 
     def use(self, functions: list[Function]) -> None:
-        """Change the functions alone."""
-        self._cell[1] = id(functions)
-        self._bound[1] = functions
+        """Change the functions alone, unless they are pinned."""
+        address = id(functions)  # No call may follow the test, or another thread could pin them.
+        if not self._is_pinned:
+            self._cell[1] = address
+            self._bound[1] = functions
+
+    def pin(self, receiver: object, functions: list[Function]) -> None:
+        """Bind them so that `use` changes nothing."""
+        self._is_pinned = True
+        self.bind(receiver, functions)
 
     def unbind(self) -> None:
         """Make every thunk return zero and do nothing."""

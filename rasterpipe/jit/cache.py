@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rasterpipe import files, settings
+from rasterpipe.files import distrust, flaw
 
 T = TypeVar("T")
 
@@ -45,23 +46,6 @@ def _source_digest() -> bytes:
     return digest.digest()
 
 
-def _flaw(status: os.stat_result) -> str | None:
-    if status.st_uid != os.geteuid():
-        return "it belongs to another user"
-    if status.st_mode & 0o022:
-        return "others can write to it (mend that with chmod go-w)"
-    return None
-
-
-def distrust(folder: Path) -> str | None:
-    """Return why a folder cannot be the cache, or None if it can. It is made if it is missing."""
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return _flaw(folder.stat())
-    except OSError as error:
-        return f"it cannot be made: {error.strerror}"
-
-
 class Entry:
     """The place in the cache for one identity."""
 
@@ -80,7 +64,7 @@ class Entry:
             with open(os.open(self._path, os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
                 # The open file is judged too, since a folder can be swapped or change its mode.
                 status = os.fstat(file.fileno())
-                if distrust(self._folder) or _flaw(status) or status.st_size > MAX_BYTES:
+                if distrust(self._folder) or flaw(status) or status.st_size > MAX_BYTES:
                     return None
                 checksum, payload = file.read(_DIGEST_SIZE), file.read()
             if payload and checksum == self._checksum(payload):

@@ -21,7 +21,12 @@ _RUN = "rasterpipe-run"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("rasterpipe", "golden pictures (rasterpipe)")
+    group = parser.getgroup("rasterpipe", "OpenGL and golden pictures (rasterpipe)")
+    group.addoption(
+        "--rasterpipe",
+        action="store_true",
+        help="Make rasterpipe the OpenGL of every library that the tests use.",
+    )
     group.addoption(
         "--rasterpipe-update",
         action="store_true",
@@ -57,6 +62,7 @@ class _OrdinaryImports:
         return PathFinder.find_spec(name, path) if name.startswith("rasterpipe.") else None
 
 
+@pytest.hookimpl(tryfirst=True)  # Other plugins import the user's code at this point.
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     finder = _OrdinaryImports()
     sys.meta_path.insert(0, finder)
@@ -65,6 +71,13 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
         sys.meta_path[:] = [other for other in sys.meta_path if other is not finder]
 
     early_config.add_cleanup(remove)
+    if early_config.known_args_namespace.rasterpipe:
+        import rasterpipe
+
+        try:
+            rasterpipe.install()
+        except rasterpipe.InputError as error:
+            raise pytest.UsageError(f"--rasterpipe: {error}") from None
 
 
 def pytest_configure(config: pytest.Config) -> None:

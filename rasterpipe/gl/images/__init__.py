@@ -7,6 +7,7 @@
 | `levels`, `textures`, `parameters` | images, the textures that hold them, and how they are read |
 | `units`, `define`, `upload`, `compressed` | binding textures, sizing them and filling them |
 | `renderbuffers`, `framebuffers`, `attach`, `select` | what is drawn into and read from |
+| `pbuffers`, `resolved` | the default framebuffer, and reading it when it is multisampled |
 | `clears`, `blits`, `mipmaps`, `read` | operations on whole images |
 | `queries` | what an image is like |
 """

@@ -54,10 +54,10 @@ def glBindFramebuffer(ctx: Context, target: int, name: int) -> None:
     if target not in _TARGETS:
         raise invalid_enum("target", target, _TARGETS)
     framebuffer = images.framebuffers.objects.get(name) or (
-        images.framebuffers.obtain(name, Framebuffer) if name else images.default_framebuffer
+        images.framebuffers.obtain(name, Framebuffer) if name else images.default_draw
     )
     if target != GL.DRAW_FRAMEBUFFER:
-        images.read_framebuffer = framebuffer
+        images.read_framebuffer = framebuffer if name else images.default_read
     if target != GL.READ_FRAMEBUFFER and images.draw_framebuffer is not framebuffer:
         images.draw_framebuffer = framebuffer
         ctx.target_changed()

@@ -11,6 +11,7 @@ from rasterpipe.gl.images.client import PixelStore
 from rasterpipe.gl.images.framebuffers import Framebuffer, Setup
 from rasterpipe.gl.images.levels import Level
 from rasterpipe.gl.images.renderbuffers import Renderbuffer
+from rasterpipe.gl.images.resolved import Resolved
 from rasterpipe.gl.images.textures import KINDS, Sampler, Texture
 from rasterpipe.gl.names import Names
 from rasterpipe.limits import MAX_COMBINED_TEXTURE_IMAGE_UNITS as UNITS
@@ -50,7 +51,9 @@ class Images:
         self.proxies: dict[int, dict[int, Level]] = {}
 
         self.renderbuffer: Renderbuffer | None = None
-        self.default_framebuffer = self.draw_framebuffer = self.read_framebuffer = Framebuffer(0)
+        self.default_draw = self.draw_framebuffer = Framebuffer(0)
+        self.default_read = self.read_framebuffer = Framebuffer(0)  # It may be another surface.
+        self.has_had_surface = False
 
         self.pack = PixelStore(GL.PIXEL_PACK_BUFFER)
         self.unpack = PixelStore(GL.PIXEL_UNPACK_BUFFER)
@@ -83,6 +86,8 @@ class Images:
     def single_sampled_source(self) -> Setup:
         setup = self.read_framebuffer.complete(self._group.definitions)
         if setup.samples > 1:
+            if self.read_framebuffer is self.default_read:
+                return Resolved.of(setup)
             raise invalid_operation(
                 "the read framebuffer is multisampled; resolve it with glBlitFramebuffer first"
             )
