@@ -22,7 +22,8 @@ class SampledTexture:
     """The levels of a complete texture, base level first. It never changes; its texels may.
 
     The slices of a 3D texture, the faces of a cube and the elements of an array, even of a 1D
-    array, are layers. `swizzle` has four of "rgba01". `format` overrides that of the images.
+    array, are layers. `swizzle` has four of "rgba01z", where "z" is zero unless the lookup gives
+    one compared depth, which it then is. `format` overrides that of the images.
     A rectangle texture is not `normalized`.
     """
 

@@ -70,6 +70,7 @@ def sampler_key(
 ) -> SamplerKey:
     """Return a key without the state that cannot matter to this lookup."""
     sampler = lookup.sampler
+    swizzle = swizzle.replace("z", "r" if sampler.shadow and lookup.results == 1 else "0")
     anisotropic = (
         state.anisotropy >= 2
         and sampler.dimension in ("2D", "Cube")
