@@ -172,6 +172,7 @@ class Plan:
                 kind if state.polygon_offset and self.shape == "triangle" else "",
                 next(iter(row.slots("PointSize")), None),
                 next(iter(row.slots("Layer")), None) if self.layout.layered else None,
+                state.whole_points and self.shape == "point" and not self.multisampled,
             ),
         )
 

@@ -68,6 +68,7 @@ class Fixed(Struct):
     point_size: float = 1.0
     point_size_range: tuple[float, float] = (0.0, translate.MAX_WIDTH)
     attenuates_points: bool = False  # A generated vertex shader sizes them.
+    whole_points: bool = False  # They are neither sprites nor smooth.
     point_origin: int = GL.UPPER_LEFT
     point_fade_threshold: float = 1.0
 

@@ -146,6 +146,7 @@ def render_state(fixed: Fixed, enabled: Set[int], samples: int) -> RenderState:
         line_smooth=GL.LINE_SMOOTH in enabled,
         point_size=min(max(fixed.point_size, smallest), largest, MAX_WIDTH),
         program_point_size=GL.PROGRAM_POINT_SIZE in enabled or fixed.attenuates_points,
+        whole_points=fixed.whole_points,
         point_origin_upper_left=fixed.point_origin == GL.UPPER_LEFT,
         multisample=multisample,
         sample_mask=_sample_mask(fixed, enabled, samples) if sampled else 0xFF,

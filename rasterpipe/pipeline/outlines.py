@@ -12,16 +12,20 @@ from rasterpipe.jit.memory import load
 from rasterpipe.jit.types import F32, I32
 from rasterpipe.jit.value import Float, Int, Mask, Pointer, const, floor, maximum, select, sqrt
 from rasterpipe.pipeline import work as job
-from rasterpipe.pipeline.edges import snap, snap_position
+from rasterpipe.pipeline.edges import SUBPIXELS, snap, snap_position
 from rasterpipe.pipeline.planes import Basis, Plane
 from rasterpipe.pipeline.work import Work, stage
 
 Corners = tuple[list[Int], list[Int]]
 
 
-def point_corners(x: Float, y: Float, size: Float) -> Corners:
+def point_corners(x: Float, y: Float, size: Float, whole: bool) -> Corners:
     side = snap(size)
-    left, bottom = snap_position(x) - (side >> 1), snap_position(y) - (side >> 1)
+    x_at, y_at = snap_position(x), snap_position(y)
+    if whole:  # Such a point also breaks ties the other way.
+        side = (side + (SUBPIXELS // 2 - 1)) & -SUBPIXELS
+        x_at, y_at = x_at + 1, y_at - 1
+    left, bottom = x_at - (side >> 1), y_at - (side >> 1)
     return [left, left, left + side], [bottom, bottom + side, bottom + side]
 
 

@@ -48,6 +48,7 @@ class SetupKey(Struct, frozen=True):
     offset: str  # For polygon offset: "", or whether depth is "unorm" or "float".
     size_slot: int | None
     layer_slot: int | None
+    whole_points: bool = False
 
     @property
     def smooth(self) -> bool:
@@ -104,7 +105,7 @@ class _Batch:
         size: Float = pipeline.point_size
         if key.size_slot is not None:
             size = gather(self.work.arena + 4 * key.size_slot, self.refs[0], F32)
-        return outlines.point_corners(self.xs[0], self.ys[0], size)
+        return outlines.point_corners(self.xs[0], self.ys[0], size, key.whole_points)
 
     def record(self, xs: list[Int], ys: list[Int]) -> list[Value]:
         """Return the words of a PRIMITIVE."""

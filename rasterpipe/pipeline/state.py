@@ -106,6 +106,7 @@ class RenderState(Struct, frozen=True, cache_hash=True):
     line_smooth: bool = False
     point_size: float = 1.0
     program_point_size: bool = False
+    whole_points: bool = False  # Sizes are rounded, as they are for points that are not sprites.
     point_origin_upper_left: bool = True
 
     multisample: bool = True

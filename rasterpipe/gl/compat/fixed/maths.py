@@ -123,7 +123,7 @@ def normal_matrix(matrix: Matrix) -> list[float]:
 
 def normal_scale(matrix: Matrix) -> float:
     """Return the factor of GL_RESCALE_NORMAL."""
-    x, y, z = normal_matrix(matrix)[2::3]
+    x, y, z = normal_matrix(matrix)[6:]
     return 1 / (math.sqrt(x * x + y * y + z * z) or 1.0)
 
 

@@ -147,7 +147,7 @@ def clamps(ctx: Context, target: int) -> bool:
     setting = ctx.compat.fixed.values[target]
     if setting != GL.FIXED_ONLY:
         return bool(setting)
-    return not any([each.channels[0].kind == "float" for each in color_formats(ctx) if each])
+    return not any(each.channels[0].kind == "float" for each in color_formats(ctx) if each)
 
 
 def active_unit(ctx: Context) -> int:

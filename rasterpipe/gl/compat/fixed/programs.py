@@ -187,7 +187,10 @@ class Chooser:
         elif "vertex" not in stages:
             vertex = vertex_key(state, units, not fragment or fragment.fog != 0, drawn == "point")
             two_sided, attenuates = lit and state.values[GL.LIGHT_MODEL_TWO_SIDE], vertex.attenuates
-        change(ctx, "attenuates_points", attenuates)
+        if drawn in ("point", "pixel"):
+            plain = drawn == "point" and not smooths and GL.POINT_SPRITE not in switches
+            change(ctx, "whole_points", plain)
+            change(ctx, "attenuates_points", attenuates)
         state.set(GL.POINT_SIZE, (ctx.fixed.point_size, ctx.fixed.point_fade_threshold), OTHER)
 
         emulation = _emulation(ctx, shape, drawn, two_sided)
