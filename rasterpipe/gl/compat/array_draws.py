@@ -96,7 +96,7 @@ def _mesh(
     keep = ctx.compat.draft is not None
     if not size:
         attributes = _attributes(ctx, first, first + count - 1, instances, keep)
-        return Mesh(attributes, np.array([[mode, first, count]], np.int64))
+        return Mesh(attributes, np.array([[mode, first, count]], np.int64), in_order=not keep)
     numbers, restart = _read_indices(ctx, first, count, size), ctx.restart[size]
     attributes = _attributes(ctx, *_range(numbers, restart, base), instances, keep)
     return Mesh(attributes, _runs(mode, numbers, restart), numbers + base)

@@ -16,7 +16,7 @@ from rasterpipe.gl import enums as GL
 from rasterpipe.gl.compat import primitives
 from rasterpipe.gl.compat.current import EDGE_FLAG, POSITION, RECORD
 from rasterpipe.gl.compat.drawing import FLAGGED_TRIANGLES, UNTYPED, Source, is_outlining, submit
-from rasterpipe.gl.compat.primitives import CORNER_COUNTS, LISTED, Numbers
+from rasterpipe.gl.compat.primitives import CORNER_COUNTS, LISTED, SMOOTH_QUADS, Numbers
 from rasterpipe.gl.translate import TOPOLOGIES
 
 if TYPE_CHECKING:
@@ -42,12 +42,21 @@ def _plain_corners(runs: bytes, provoking_first: bool) -> Numbers:
 
 
 class Mesh:
-    """`runs` has rows of a mode, a start and a count; `numbers` says which vertex stands where."""
+    """`runs` has rows of a mode, a start and a count; `numbers` says which vertex stands where.
+
+    llvmpipe cuts a quad along its other diagonal if it is drawn `in_order`, with no indices and
+    from no list, and has no use for its last vertex as the provoking one. That shows in gradients.
+    """
 
     def __init__(
-        self, attributes: Mapping[int, Attribute], runs: Numbers, numbers: Numbers | None = None
+        self,
+        attributes: Mapping[int, Attribute],
+        runs: Numbers,
+        numbers: Numbers | None = None,
+        in_order: bool = False,
     ) -> None:
         self.attributes, self.runs, self.numbers = attributes, runs, numbers
+        self._cuts_either_way = in_order and GL.QUADS in runs[:, 0].tolist()
         self._draws: dict[Hashable, list[_Draw]] = {}
 
     def draw(self, ctx: Context, instances: int = 1) -> None:
@@ -55,11 +64,13 @@ class Mesh:
         if is_outlining(ctx):
             flags = self.attributes.get(EDGE_FLAG)
             key = key, flags.storage.version if flags else ctx.compat.current[16 * EDGE_FLAG]
+        elif self._cuts_either_way and key == GL.LAST_VERTEX_CONVENTION and not _is_flat(ctx):
+            key = SMOOTH_QUADS
         draws = self._draws.get(key)
         if draws is None:
             if len(self._draws) > 8:
                 self._draws.clear()
-            draws = self._draws[key] = self._plan(ctx)
+            draws = self._draws[key] = self._plan(ctx, key == SMOOTH_QUADS)
         for mode, source, count in draws:
             submit(ctx, mode, source, 0, count, instances, 4)
 
@@ -72,13 +83,15 @@ class Mesh:
         data = flags.storage.readable().take(flags.offset + numbers * flags.stride, mode="clip")
         return data.astype(bool)
 
-    def _plan(self, ctx: Context) -> list[_Draw]:
+    def _plan(self, ctx: Context, smooth: bool) -> list[_Draw]:
         first = ctx.fixed.provoking_vertex == GL.FIRST_VERTEX_CONVENTION
         listed = [LISTED[mode] for mode in self.runs[:, 0].tolist()]
         draws, end = [], 0
         for mode, group in itertools.groupby(listed):
             start, end = end, end + len(list(group))
-            runs = self.runs[start:end]
+            runs = self.runs[start:end].copy()
+            if smooth:
+                runs[runs[:, 0] == GL.QUADS, 0] = SMOOTH_QUADS
             if mode not in CORNER_COUNTS:
                 draws += [self._listed(mode, np.arange(at, at + n)[:, None]) for _, at, n in runs]
             elif mode == GL.TRIANGLES and is_outlining(ctx):
@@ -95,6 +108,13 @@ class Mesh:
         if self.numbers is not None:
             indices[:, :3] = self.numbers[corners[:, :3]]
         return mode, Source(self.attributes, stored(indices)), indices.size
+
+
+def _is_flat(ctx: Context) -> bool:
+    program = ctx.executable.linked.program
+    if program and any(each.interpolation == "flat" for each in program.varyings):
+        return True
+    return bool(ctx.compat.fixed.values[GL.SHADE_MODEL] == GL.FLAT)
 
 
 def needs_mesh(ctx: Context, mode: int, has_flags: bool) -> bool:
@@ -146,7 +166,7 @@ class Batch:
             start = attributes[location].offset
             place = slice(16 * location, 16 * location + 16)
             self._inherited.append((place, storage, slice(start, start + 16 * count)))
-        return Mesh(attributes, runs, numbers)
+        return Mesh(attributes, runs, numbers, in_order=not lasting)
 
     def run(self, ctx: Context) -> None:
         current = ctx.compat.current

@@ -17,6 +17,8 @@ from rasterpipe.gl.translate import TOPOLOGIES
 
 Numbers: TypeAlias = NDArray[np.int64]
 
+SMOOTH_QUADS = GL.POLYGON + 1  # In runs alone: quads that need no provoking vertex. See `Mesh`.
+
 _HUB = -(2**40)  # Far enough back to stop at a run's first vertex.
 
 
@@ -43,6 +45,7 @@ _PATTERNS = {
     GL.QUADS: _Pattern(GL.TRIANGLES, 4, 4, 2, (0, 1, 3), (1, 2, 3), (2, 2), (0b101, 0b011), True),
     GL.QUAD_STRIP: _Pattern(GL.TRIANGLES, 4, 2, 2, (0, 1, 3), (2, 0, 3), (2, 2), (0b011, 0b101)),
     GL.POLYGON: _Pattern(GL.TRIANGLES, 3, 1, 1, (1, 2, _HUB), (2, 3, _HUB), (2, 2), (1, 1), True),
+    SMOOTH_QUADS: _Pattern(GL.TRIANGLES, 4, 4, 2, (0, 1, 2), (0, 2, 3)),
 }
 _, _LEAST, _STEP, _PIECES, _EVEN, _ODD, _TURNS, _EDGES, _FLAGGED = map(
     np.array, zip(*_PATTERNS.values(), strict=True)
@@ -51,9 +54,11 @@ _CORNERS = np.stack([_EVEN, _ODD], axis=1)
 
 CORNER_COUNTS = {GL.POINTS: 1, GL.LINES: 2, GL.TRIANGLES: 3}
 # For every mode, the one that it is drawn in. Those with adjacency stay as they are.
-LISTED = {mode: mode for mode in TOPOLOGIES} | {m: each.listed for m, each in _PATTERNS.items()}
+LISTED = {mode: each.listed for mode, each in _PATTERNS.items()} | {
+    mode: mode for mode in TOPOLOGIES if mode > GL.POLYGON
+}
 # The vertices of each shape, for the modes whose shapes share none.
-SEPARATE = {mode: each.step for mode, each in _PATTERNS.items() if each.step == each.least}
+SEPARATE = {GL.POINTS: 1, GL.LINES: 2, GL.TRIANGLES: 3, GL.QUADS: 4}
 
 
 def check_mode(mode: int) -> None:
@@ -81,7 +86,7 @@ def corners(
     order = (np.arange(3) + _TURNS[mode, odd, None]) % 3 if provoking_first else None
     turned = result if order is None else np.take_along_axis(result, order, axis=1)
     if flags is None:
-        return turned[:, : CORNER_COUNTS[LISTED[modes[0]]]]
+        return turned[:, : CORNER_COUNTS[_PATTERNS[modes[0]].listed]]
     drawn = _EDGES[mode, odd, None] >> np.arange(3) & 1 != 0
     drawn[:, 1] |= (mode == GL.POLYGON) & (number == count - 3)
     drawn[:, 2] |= (mode == GL.POLYGON) & (number == 0)

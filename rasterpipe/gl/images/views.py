@@ -39,7 +39,7 @@ _WRAP_MODES: dict[int, Wrap] = {
 }
 _COMPARISONS = {getattr(GL, name.upper()): name for name in COMPARE}
 _SOURCES = {GL.RED: "r", GL.GREEN: "g", GL.BLUE: "b", GL.ALPHA: "a", GL.ZERO: "0", GL.ONE: "1"}
-_DEPTH_MODES = {GL.RED: "rgba", GL.LUMINANCE: "rrr1", GL.INTENSITY: "rrrr", GL.ALPHA: "000r"}
+_DEPTH_MODES = {GL.RED: "rgba", GL.LUMINANCE: "rrr1", GL.INTENSITY: "rrrr", GL.ALPHA: "zzzr"}
 
 # The values of each parameter that is an enum.
 CHOICES: dict[int, Mapping[int, object]] = {
