@@ -46,12 +46,15 @@ class Request(Struct, frozen=True):
     def link(
         self, extra: Sequence[glsl.CompiledShader] = (), emulation: glsl.Emulation | None = None
     ) -> Linked:
+        """An `extra` vertex shader stands for all that the program has before rasterization."""
+        replaced = any(shader.stage == "vertex" for shader in extra)
+        own = [shader for shader in self.shaders if shader.stage == "fragment" or not replaced]
         with compiler.LOCK:
             return glsl.link(
-                [*self.shaders, *extra],
+                [*own, *extra],
                 self.attribute_bindings,
                 self.output_bindings,
-                self.feedback_varyings,
+                () if replaced else self.feedback_varyings,
                 self.interleaved,
                 emulation,
                 self.profile,
@@ -142,12 +145,13 @@ class Variant(Executable):
     def __init__(self, linked: Linked, original: Executable) -> None:
         super().__init__(linked)
         self.original = original
-        self.bindings = original.bindings
-        offsets = {uniform.name: uniform.offset for uniform in linked.uniforms}
+        indices = {block.name: index for index, block in enumerate(original.linked.blocks)}
+        self._blocks = [indices[block.name] for block in linked.blocks]
+        sources = {uniform.name: uniform for uniform in original.linked.uniforms}
         runs: list[list[int]] = []  # Of bytes: where they start there, where here, and how many.
-        for uniform in original.linked.uniforms:
-            if uniform.location >= 0:
-                there, here = uniform.offset, offsets[uniform.name]
+        for uniform in linked.uniforms:
+            if uniform.location >= 0 and uniform.name in sources:
+                there, here = sources[uniform.name].offset, uniform.offset
                 size = 4 * uniform.type.size * (uniform.length or 1)
                 if runs and there - runs[-1][0] == here - runs[-1][1] == runs[-1][2]:
                     runs[-1][2] += size
@@ -163,6 +167,8 @@ class Variant(Executable):
         """Take the original's uniform values. Return whether samplers may name other units now."""
         for place, source in self._copies:
             place[:] = source
+        if self._blocks:
+            self.bindings = [self.original.bindings[index] for index in self._blocks]
         if self._followed_units is self.original.units:
             return False
         self._followed_units = self.original.units

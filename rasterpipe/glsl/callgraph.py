@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from rasterpipe import limits
+from rasterpipe.glsl.context import try_fold
 from rasterpipe.glsl.diagnostics import LinkError, check_limit
 from rasterpipe.glsl.symbols import Routine, Unit
 from rasterpipe.shader import ir
@@ -43,7 +44,10 @@ class CallGraph:
         check_limit(size, limits.MAX_INLINED_SIZE, "operations and components, once inlined")
         found, pending = set(roots), list(roots)
         while pending:
-            for call, callee in pending.pop().calls.items():
+            routine = pending.pop()
+            if not all(map(self._definition, routine.calls.values())):
+                _drop_dead_branches(routine)
+            for call, callee in routine.calls.items():
                 definition = self._definition(callee)
                 if definition is None:
                     raise LinkError(f"{callee} is called, but never defined")
@@ -76,6 +80,16 @@ class CallGraph:
         _check_nesting(total.nesting)
         self._measures[routine] = total
         return total
+
+
+def _drop_dead_branches(routine: Routine) -> None:
+    """As on other drivers, a function that only `if (false)` calls needs no definition."""
+    body = routine.function.body
+    for branch in [each for each, _ in _levels(body) if isinstance(each, ir.If)]:
+        if constant := try_fold(branch.condition):
+            (branch.otherwise if constant.values[0] else branch.then).clear()
+    live = {statement for statement, _ in _levels(body)}
+    routine.calls = {call: callee for call, callee in routine.calls.items() if call in live}
 
 
 def _check_nesting(depth: int) -> None:

@@ -31,7 +31,7 @@ def space_of(ctx: Context, given: Qualifiers) -> ir.Space:
         return "input" if word == "in" else "output"
     if word == "attribute" and ctx.stage == "vertex":
         return "input"
-    if word == "varying" and ctx.stage != "geometry":
+    if word == "varying" and (ctx.stage != "geometry" or ctx.dialect.compatibility):
         return "input" if ctx.stage == "fragment" else "output"
     raise CompileError(span, f"'{word}' is not allowed on a global of a {ctx.stage} shader")
 

@@ -70,8 +70,8 @@ def _pairs(
                 f"no such output{where}"
             )
     for (space, name), block in consumer.blocks.items():
-        if space == "input" and name != "gl_PerVertex" and (strict or producer.blocks):
-            yield from _member_pairs(producer, consumer, block)
+        if space == "input" and name != "gl_PerVertex":
+            yield from _member_pairs(producer, consumer, block, strict)
 
 
 def check_locations(stage: LinkedStage, space: Space) -> None:
@@ -88,14 +88,14 @@ def check_locations(stage: LinkedStage, space: Space) -> None:
 
 
 def _member_pairs(
-    producer: LinkedStage, consumer: LinkedStage, block: Block
+    producer: LinkedStage, consumer: LinkedStage, block: Block, strict: bool
 ) -> Iterator[tuple[Symbol, Symbol]]:
     source = producer.blocks.get(("output", block.name))
     if "location" in block.layout:
         outputs = (each for each in producer.blocks.values() if each.space == "output")
         source = next((each for each in outputs if each.layout == block.layout), source)
     if source is None:
-        if consumer.active.isdisjoint(block.members.values()):
+        if not strict or consumer.active.isdisjoint(block.members.values()):
             return
         raise LinkError(f"the {producer.stage} shader has no output block '{block.name}'")
     arrayed = block.arrayed and consumer.stage != "geometry"

@@ -96,6 +96,18 @@ def test_rules_of_linking():
     assert link(130, Emulation(), vertex=flat, fragment=fragment).ok
 
 
+def test_a_call_that_cannot_run_needs_no_definition():
+    source = "void f(); void main() { gl_Position = vec4(0); if (%s) f(); }"
+    assert link(vertex=source % "sqrt(4.0) != 2.0").ok
+    assert "never defined" in link(vertex=source % "sqrt(4.0) == 2.0").log
+
+
+def test_the_extension_brings_the_built_ins_to_a_later_version():
+    source = "#extension GL_ARB_compatibility : require\nvec4 x = gl_Vertex;"
+    assert compiled("vertex", source, 330).ok
+    assert not compiled("vertex", source, 330, "core").ok
+
+
 def test_any_stage_may_be_missing():
     assert link(vertex=POSITION % "").stages == {"vertex"}
     assert link(fragment="void main() { gl_FragColor = gl_Color; }").stages == {"fragment"}

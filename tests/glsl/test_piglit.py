@@ -10,6 +10,8 @@ from tools.piglit import parser_tests, shader_tests, suite
 if not suite.ROOT.is_dir() and os.environ.get("CI", "").lower() not in ("true", "1"):
     pytest.skip("piglit is not installed", allow_module_level=True)
 
+SHARES = {"glsl-1.10": 12, "glsl-1.20": 9, "glsl-1.30": 12, "glsl-1.50": 24}
+
 
 def sampled(folder, suffixes, count):
     """Generated tests are many and alike, so the hand-written ones get their own share."""
@@ -30,10 +32,10 @@ def test_parser_tests(folder):
     check({name: parser_tests.run(path) for name, path in tests.items()})
 
 
-@pytest.mark.parametrize("folder", [*suite.DESKTOP[3:], *suite.ES])
+@pytest.mark.parametrize("folder", [*suite.DESKTOP, *suite.ES])
 def test_shader_tests(folder):
     outcomes = {}
-    for name, path in sampled(folder, suite.SHADER_SUFFIXES, 24 if "1.50" in folder else 4).items():
+    for name, path in sampled(folder, suite.SHADER_SUFFIXES, SHARES.get(folder, 4)).items():
         ctx = rasterpipe.create_context(profile=shader_tests.profile(path))
         outcomes[name] = shader_tests.run(ctx, path)
         ctx.release()

@@ -25,7 +25,7 @@ class TextureCommands:
         gl.BindTexture(target, gl.gen("Textures"))
         for name in (GL.TEXTURE_MIN_FILTER, GL.TEXTURE_MAG_FILTER):
             gl.TexParameteri(target, name, GL.NEAREST)
-        for name in (GL.TEXTURE_WRAP_S, GL.TEXTURE_WRAP_T):
+        for name in (GL.TEXTURE_WRAP_S, GL.TEXTURE_WRAP_T, GL.TEXTURE_WRAP_R):
             gl.TexParameteri(target, name, wrap)
         if self.compatible:
             gl.Enable(target)
@@ -39,6 +39,17 @@ class TextureCommands:
     def do_texture_rgbw(self, unit: str, width: str, height: str) -> None:
         self.new_texture(unit, GL.TEXTURE_2D)
         self.upload(0, _RGBW[_quarters(int(width), int(height))])
+
+    def do_texture_rgbw_1D(self, unit: str) -> None:
+        self.new_texture(unit, GL.TEXTURE_1D)
+        self.gl.TexImage1D(GL.TEXTURE_1D, 0, GL.RGBA, 4, 0, GL.RGBA, GL.FLOAT, _RGBW)
+
+    def do_texture_rgbw_3D(self, unit: str) -> None:
+        """The far half is yellow, magenta, cyan and black."""
+        far = np.array([(1, 1, 0, 1), (1, 0, 1, 1), (0, 1, 1, 1), (0, 0, 0, 1)], "f4")
+        texels = np.array([_RGBW, far])
+        self.new_texture(unit, GL.TEXTURE_3D)
+        self.gl.TexImage3D(GL.TEXTURE_3D, 0, GL.RGBA, 2, 2, 2, 0, GL.RGBA, GL.FLOAT, texels)
 
     def do_texture_checkerboard(self, unit: str, level: str, *words: str) -> None:
         first, second = np.array(words[2:], "f4").reshape(2, 4)
