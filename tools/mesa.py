@@ -26,9 +26,9 @@ HIDDEN = {
     "GLCONTEXT_LINUX_LIBGL": os.devnull,
 }
 # Mesa, and the dispatcher and X11 that it stands on. A program may do without any of these.
-SUPPORT = ("GLdispatch", "EGL_mesa", "GLX_mesa", "gallium", "glapi", "OSMesa", "X11")
+SUPPORT = ("GLdispatch", "EGL_mesa", "GLX_mesa", "gallium", "glapi", "X11")
 # The libraries that programs open, for which `rasterpipe run` has stand-ins.
-FRONTS = ("EGL", "GL", "GLX", "OpenGL", "GLESv2")
+FRONTS = ("EGL", "GL", "GLX", "OpenGL", "GLESv2", "OSMesa")
 
 
 class MesaMissing(Exception):

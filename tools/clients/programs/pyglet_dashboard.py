@@ -23,7 +23,9 @@ def coin() -> Any:
 
 
 def frames(width: int, height: int) -> Iterator[dict[str, Any]]:
-    window = pyglet.window.Window(width, height, visible=False)
+    # Left to choose, Mesa gives a headless window 16 bits a pixel.
+    config = pyglet.gl.Config(red_size=8, green_size=8, blue_size=8, depth_size=24)
+    window = pyglet.window.Window(width, height, visible=False, config=config)
     pyglet.gl.glClearColor(0.07, 0.08, 0.11, 1)
     batch = pyglet.graphics.Batch()
     back, middle, front = ({"batch": batch, "group": pyglet.graphics.Group(n)} for n in range(3))

@@ -24,7 +24,7 @@ def frames(width: int, height: int) -> Iterator[dict[str, Any]]:
 
     a, b, c = np.meshgrid(axis, axis, axis)
     density = np.exp(-2 * (np.hypot(a, b) - 1.8) ** 2 - 2 * (c - 0.4 * a) ** 2)
-    cloud.add(visuals.Volume(density.astype("f4"), cmap="magma"))
+    cloud.add(visuals.Volume(density.astype("f4"), cmap="hot"))
 
     random = np.random.default_rng(1)
     points = random.normal(size=(1500, 2)) * (1.2, 0.6)
