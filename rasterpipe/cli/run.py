@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from contextlib import suppress
 
 import click
 
@@ -17,6 +18,15 @@ def leave_stand_ins() -> None:
         os.execve(sys.executable, sys.orig_argv, dropin.without_stand_ins(os.environ))
 
 
+def _undo_locale_coercion() -> None:
+    """In the C locale, Python sets LC_CTYPE for itself (PEP 538)."""
+    with suppress(OSError), open("/proc/self/environ", "rb") as file:
+        given = dict(entry.partition(b"=")[::2] for entry in file.read().split(b"\0"))
+        os.environb.pop(b"LC_CTYPE", None)
+        if b"LC_CTYPE" in given:
+            os.environb[b"LC_CTYPE"] = given[b"LC_CTYPE"]
+
+
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
 def run_command(command: tuple[str, ...]) -> int:
@@ -28,6 +38,7 @@ def run_command(command: tuple[str, ...]) -> int:
 
     The command takes this one's place, so signals and the exit status are its own.
     """
+    _undo_locale_coercion()
     variables = dropin.environment()
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, which is inherited.
         signal.signal(number, signal.SIG_DFL)

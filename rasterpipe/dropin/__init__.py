@@ -57,7 +57,7 @@ def _loaded_libraries() -> dict[str, bool]:
     from rasterpipe.dropin import exports
 
     found = {}
-    for name in reversed(exports.LIBRARIES):
+    for name in exports.LIBRARIES:
         try:
             found[name] = hasattr(ctypes.CDLL(name, os.RTLD_NOLOAD), exports.SLOTS_SYMBOL)
         except OSError:

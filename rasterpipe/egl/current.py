@@ -41,7 +41,7 @@ def _switch(
             thread.context.loader.finish()
         if context:
             with context.loader.working() as ctx:
-                pbuffers.use(ctx, draw and draw.pbuffer, read and read.pbuffer)
+                pbuffers.use(ctx, draw.pbuffer if draw else None, read.pbuffer if read else None)
         thread.make_current(context, draw, read)
     return True
 

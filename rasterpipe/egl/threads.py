@@ -64,7 +64,7 @@ def clear_up(caller: Thread) -> None:
     for address, thread in list(_THREADS.items()):
         if thread is not caller and _THREADS.get(address) is thread and thread.has_ended:
             thread.make_current(None)
-            if thread.seat.is_left and _THREADS.pop(address, None):
+            if thread.seat.is_left and _THREADS.pop(address, None) is not None:
                 thread.seat.free()
 
 

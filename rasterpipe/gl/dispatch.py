@@ -176,7 +176,8 @@ class Loader:
                 self.context = _new_context(self.thunks, profile, other)
                 self.thunks.pin(self.context, _shared_functions())
         self.context.flags = flags
-        self.context.debug.output = bool(flags & GL.CONTEXT_FLAG_DEBUG_BIT)
+        if flags & GL.CONTEXT_FLAG_DEBUG_BIT:
+            tables.CORE_FUNCTIONS["glEnable"](self.context, GL.DEBUG_OUTPUT)
         _LOADERS.add(weakref.ref(self, _LOADERS.discard))
 
     def load_opengl_function(self, name: str) -> int:

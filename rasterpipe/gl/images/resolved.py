@@ -24,9 +24,13 @@ class Resolved(Setup, frozen=True):
     @staticmethod
     def of(setup: Setup) -> Resolved:
         depth = _single_sampled(setup.depth)
-        planes = {"read": _single_sampled(setup.read), "depth": depth}
-        planes["stencil"] = depth if setup.stencil else None
-        return Resolved(**structs.asdict(setup) | planes | {"samples": 1}, original=setup)
+        return structs.replace(
+            Resolved(**structs.asdict(setup), original=setup),
+            read=_single_sampled(setup.read),
+            depth=depth,
+            stencil=depth if setup.stencil else None,
+            samples=1,
+        )
 
     def source(self, content: str) -> Plane:
         whole, copy = self.original.source(content), Setup.source(self, content)
