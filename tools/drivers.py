@@ -7,6 +7,7 @@ import pickle
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from typing import Any, Literal, Self, TypeVar
 
 import cloudpickle
@@ -27,9 +28,7 @@ def open_context(driver: str, profile: Profile = "core") -> moderngl.Context:
     if driver == "rasterpipe":
         return rasterpipe.create_context(profile=profile)
     os.environ.update(mesa.environment(driver))
-    version = (
-        330 if profile == "core" else 300
-    )  # Asked for 3.0, Mesa gives its last compatible one.
+    version = 330 if profile == "core" else 300  # For 3.0, Mesa gives its last compatible one.
     for index in range(MOST_EGL_DEVICES):  # EGL lists any GPUs before the software device.
         settings: dict[str, Any] = {"backend": "egl", "device_index": index}
         ctx = moderngl.create_context(version, standalone=True, **settings)
@@ -63,11 +62,13 @@ class DriverProcess:
 
     def __call__(self, function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
         """Return `function(ctx, *args, **kwargs)`, with a fresh context."""
-        return self.call(_with_context, self.driver, "core", function, args, kwargs)
+        return self.call(partial(_with_context, self.driver, "core", function, args, kwargs))
 
     def compatible(self, function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
         """Return `function(ctx, *args, **kwargs)`, with a fresh compatibility context."""
-        return self.call(_with_context, self.driver, "compatibility", function, args, kwargs)
+        return self.call(
+            partial(_with_context, self.driver, "compatibility", function, args, kwargs)
+        )
 
     def __enter__(self) -> Self:
         return self

@@ -7,9 +7,9 @@ from random import Random
 
 import numpy as np
 
-from rasterpipe import contexts
+import rasterpipe
 from rasterpipe.gl import enums as GL
-from rasterpipe.glsl import Linked
+from rasterpipe.glsl import Emulation, Linked, Profile, legacy
 from rasterpipe.glsl.compiler import check_source, link_sources
 from rasterpipe.shader.ir import Stage
 from rasterpipe.shader.printer import show
@@ -23,6 +23,7 @@ from tools.fuzz.damage import how_many
 CORPUS = PROJECT / "tests" / "glsl" / "corpus"
 STAGES: dict[str, Stage] = {".vert": "vertex", ".geom": "geometry", ".frag": "fragment"}
 
+_ALL_STATE = Emulation("less", True, 0b101, True, True, True, True, 0b11, True)
 _TRIES = 8  # To find a sample that compiles. Much of a test suite is meant not to.
 _TOKEN = re.compile(r"[\w.]*\d[\w.]*|\w+|[-+*/%<>=!&|^#]+|\n|\S")
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
@@ -55,6 +56,7 @@ _FAMILIES = [
         "min max mod pow step dot distance reflect equal lessThan modf outerProduct",
         "clamp mix smoothstep refract faceforward",
         "texture textureProj textureLod texelFetch textureOffset textureSize textureGrad",
+        "gl_Color gl_SecondaryColor gl_FrontColor gl_BackColor gl_ClipVertex gl_TexCoord[1]",
         "x y z w xy yx xx xyz wzyx length()",
         "points lines triangles lines_adjacency triangles_adjacency line_strip triangle_strip",
     )
@@ -109,7 +111,7 @@ class Shaders(Fuzzer):
         for _ in range(_TRIES):
             paths = self._own if is_own else chance.choice(list(self._others.values()))
             sources = read_program(chance.choice(paths))
-            if is_own or all(check_source(*shader)[0] for shader in sources.items()):
+            if is_own or all(check_source(*each, _profile(sources))[0] for each in sources.items()):
                 break
         for _ in how_many(chance):
             stage = chance.choice(list(sources))
@@ -118,24 +120,37 @@ class Shaders(Fuzzer):
 
     def attempt(self, inputs: Sequence[Path], draw: bool) -> Outcome:
         sources = {STAGES[path.suffix]: path.read_text(encoding="utf-8") for path in inputs}
+        profile = _profile(sources)
         for stage, source in sources.items():
-            ok, log = check_source(stage, source)
+            ok, log = check_source(stage, source, profile)
             assert "Python's stack" not in log
             if not ok:
                 assert _TIDY_ERROR.search(log), log
                 return "refused"
-        linked = link_sources(list(sources.items()), {}, {}, [], True)
-        if not (program := linked.program):
+        linked = link_sources(list(sources.items()), {}, {}, [], True, profile)
+        if not linked.ok:
             assert linked.log.startswith("error: "), linked.log
             return "refused"
-        for shader in filter(None, (program.vertex, program.geometry, program.fragment)):
-            validate(shader.module())
-            show(shader.module())
+        _check(linked)
+        if profile == "compatibility":
+            _check(link_sources(list(sources.items()), {}, {}, [], True, profile, _ALL_STATE))
         try:
             return _draw(sources, linked) if draw else "accepted"
         except TimeoutError:  # A shader may loop for ever, but only if it has a loop.
             assert re.search(r"\b(for|while)\b", " ".join(sources.values()))
             return "accepted"
+
+
+def _profile(sources: dict[Stage, str]) -> Profile:
+    words = set(re.findall(r"\w+", " ".join(sources.values())))
+    return "core" if words.isdisjoint([*legacy.NAMES, "compatibility"]) else "compatibility"
+
+
+def _check(linked: Linked) -> None:
+    if program := linked.program:
+        for shader in filter(None, (program.vertex, program.geometry, program.fragment)):
+            validate(shader.module())
+            show(shader.module())
 
 
 def read_program(path: Path) -> dict[Stage, str]:
@@ -202,7 +217,8 @@ def _family(word: str) -> list[str]:
 def _draw(sources: dict[Stage, str], linked: Linked) -> Outcome:
     assert linked.program
     layout = linked.program.geometry_layout
-    with contexts.opened("rasterpipe") as ctx:
+    ctx = rasterpipe.create_context(profile=_profile(sources))
+    try:
         canvas = Canvas(ctx, 8)
         gl = canvas.gl
         canvas.program = gl.link(
@@ -216,4 +232,6 @@ def _draw(sources: dict[Stage, str], linked: Linked) -> Outcome:
             gl.Uniform1iv(sampler.location, count, np.full(count, unit, "i4"))
         canvas.draw(rectangle(), mode=getattr(GL, layout.input.upper() if layout else "TRIANGLES"))
         canvas.pixels()
+    finally:
+        ctx.release()
     return "drawn"
