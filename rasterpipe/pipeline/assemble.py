@@ -125,6 +125,10 @@ def assemble(key: AssembleKey, scratch: Pointer) -> Int:
         for column, number in enumerate(numbers):
             primitives.store(column, index, broadcast(number, lanes))
             low.value, high.value = minimum(low.value, number), maximum(high.value, number)
+        if key.topology == "triangles_flagged":
+            flags = gather(work.draw.indices + 12, primitive * 16, I32)
+            primitives.store(job.EDGES, index, flags)
+            primitive = flags >> 3
         primitives.store(job.ID, index, primitive)
     corners = len(numbers)
     lowest = reduce(minimum, low.value)
@@ -148,7 +152,7 @@ def assemble(key: AssembleKey, scratch: Pointer) -> Int:
     provoking = 0 if key.provoking_first else corners - 1
     for index in span(0, count, lanes):
         primitives.store(job.PROVOKING, index, primitives.load(provoking, index, lanes))
-    _repeat_instances(work, corners)
+    _repeat_instances(work, corners, [job.ID, *[job.EDGES] * key.topology.endswith("flagged")])
     return job.SUCCESS
 
 
@@ -170,7 +174,7 @@ def _share_vertices(work: Work, corners: int) -> None:
     work.state.vertices = used.value
 
 
-def _repeat_instances(work: Work, corners: int) -> None:
+def _repeat_instances(work: Work, corners: int, unchanged: list[int]) -> None:
     """Copy the first instance's vertices and primitives for the others, so that they fill lanes."""
     state, lanes = work.state, target().lanes
     count, vertices, instances = state.count, state.vertices, state.instances
@@ -183,8 +187,8 @@ def _repeat_instances(work: Work, corners: int) -> None:
             store(work.scratch + job.INSTANCE_IDS + (start + slot) * 4, number)
     for instance in span(1, instances):
         for index in span(0, count, lanes):
-            for column in [*range(corners), job.PROVOKING, job.ID]:
+            for column in [*range(corners), job.PROVOKING, *unchanged]:
                 value = work.list.load(column, index, lanes)
-                moved = value if column == job.ID else value + instance * vertices
+                moved = value if column in unchanged else value + instance * vertices
                 work.list.store(column, instance * count + index, moved)
     state.count, state.vertices = count * instances, vertices * instances

@@ -159,9 +159,7 @@ def outline(key: OutlineKey, scratch: Pointer) -> Int:
             offset = select(abs(offset) < float("inf"), offset, 0.0)
             provoking = work.list.load(job.PROVOKING, index)
             id = work.list.load(job.ID, index) | select(back, job.BACK_FACING, 0)
-            edges = const(0b111, I32)
-            if key.flagged:
-                edges = load(work.draw.indices + work.list.load(job.ID, index) * 16 + 12, I32)
+            edges = work.list.load(job.EDGES, index) if key.flagged else const(0b111, I32)
             for start in (0, 1, 2) if key.points else (2, 0, 1):
                 end = (start + 1) % 3
                 output.put(made.value, [slots[start], slots[end], offset], provoking, id)

@@ -36,7 +36,7 @@ Topology: TypeAlias = Literal[
     "line_strip_adjacency",
     "triangles_adjacency",
     "triangle_strip_adjacency",
-    "triangles_flagged",  # After its three 32-bit indices, a bit for each edge that is outlined.
+    "triangles_flagged",  # A fourth 32-bit index: 8 times its ID, and a bit for each outlined edge.
 ]
 Shape: TypeAlias = Literal["point", "line", "triangle"]
 StencilOp: TypeAlias = Literal[

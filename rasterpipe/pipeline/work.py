@@ -24,6 +24,7 @@ VERTEX_CACHE = 16384
 
 # Columns 0 to 5 are the corners. A line or a point keeps its polygon offset in the third.
 DEPTH_OFFSET, PROVOKING, ID = 2, 6, 7
+EDGES = 3  # Where flagged triangles say which of their edges are outlined.
 BACK_FACING = -(2**31)  # In the ID of a line or a point that outlines a triangle.
 
 _STATE = Layout(

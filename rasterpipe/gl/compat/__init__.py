@@ -47,9 +47,12 @@ class Compat:
         self.fixed: State = State()
         chooser = Chooser(self.fixed)
         self.prepare, self.prepare_pixels = chooser.prepare, chooser.prepare_pixels
-        self.current = current.initial_values()
-        self.client, self.raster, self.zoom = ClientState(), Raster(), (1.0, 1.0)
-        self.stream, self.lists = Stream(), Lists(ctx)
+        self.current: bytearray = current.initial_values()
+        self.client: ClientState = ClientState()
+        self.raster: Raster = Raster()
+        self.zoom: tuple[float, float] = 1.0, 1.0
+        self.stream = Stream()
+        self.lists: Lists = Lists(ctx)
         self.draft: Draft | None = None
         self.log: bytearray | None = None  # The draft's or the stream's, if either takes vertices.
 

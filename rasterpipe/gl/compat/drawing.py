@@ -1,4 +1,4 @@
-"""Where every draw of this profile ends: the fixed state picks a program, and the queue takes it."""
+"""Where every draw of this profile ends: the state picks a program, and the queue takes it."""
 
 from __future__ import annotations
 

@@ -61,9 +61,10 @@ class Mesh:
 
     def draw(self, ctx: Context, instances: int = 1) -> None:
         key: Hashable = ctx.fixed.provoking_vertex
-        if is_outlining(ctx):
+        if is_outlining(ctx) or _reads_ids(ctx):
             flags = self.attributes.get(EDGE_FLAG)
-            key = key, flags.storage.version if flags else ctx.compat.current[16 * EDGE_FLAG]
+            version = flags.storage.version if flags else ctx.compat.current[16 * EDGE_FLAG]
+            key = key, version, _reads_ids(ctx)
         elif self._cuts_either_way and key == GL.LAST_VERTEX_CONVENTION and not _is_flat(ctx):
             key = SMOOTH_QUADS
         draws = self._draws.get(key)
@@ -94,9 +95,11 @@ class Mesh:
                 runs[runs[:, 0] == GL.QUADS, 0] = SMOOTH_QUADS
             if mode not in CORNER_COUNTS:
                 draws += [self._listed(mode, np.arange(at, at + n)[:, None]) for _, at, n in runs]
-            elif mode == GL.TRIANGLES and is_outlining(ctx):
+            elif mode == GL.TRIANGLES and (is_outlining(ctx) or _reads_ids(ctx)):
                 corners = primitives.corners(runs, first, self._edge_flags(ctx))
                 draws.append(self._listed(FLAGGED_TRIANGLES, corners))
+            elif _reads_ids(ctx):  # They start again with each run.
+                draws += [self._listed(mode, primitives.corners(run[None], first)) for run in runs]
             elif runs[:, 2].sum() <= _SMALL_PLAN:
                 draws.append(self._listed(mode, _plain_corners(runs.tobytes(), first)))
             else:
@@ -108,6 +111,15 @@ class Mesh:
         if self.numbers is not None:
             indices[:, :3] = self.numbers[corners[:, :3]]
         return mode, Source(self.attributes, stored(indices)), indices.size
+
+
+def _reads_ids(ctx: Context) -> bool:
+    program = ctx.executable.linked.program
+    if program is None:
+        return False
+    return any(
+        each and "PrimitiveID" in each.inputs for each in (program.geometry, program.fragment)
+    )
 
 
 def _is_flat(ctx: Context) -> bool:

@@ -71,7 +71,7 @@ def corners(
 ) -> Numbers:
     """Return a row of vertex positions for each primitive of some (mode, start, count) runs.
 
-    Given each vertex's edge flag, a fourth column has a bit for each edge to outline.
+    Given each vertex's edge flag, a fourth column makes them "triangles_flagged".
     """
     modes, _, counts = runs.T
     shapes = (counts - _LEAST[modes]) // _STEP[modes] + 1 + (modes == GL.LINE_LOOP)
@@ -93,4 +93,5 @@ def corners(
     drawn &= flags[result] | ~_FLAGGED[mode, None]
     if order is not None:
         drawn = np.take_along_axis(drawn, order, axis=1)
-    return np.column_stack([turned, (drawn << np.arange(3)).sum(axis=1)])
+    ids = number // _PIECES[mode] * (mode != GL.POLYGON)
+    return np.column_stack([turned, 8 * ids + (drawn << np.arange(3)).sum(axis=1)])

@@ -75,7 +75,7 @@ def _capturing(key: VertexKey) -> glsl.Linked:
 
 
 def _shade(ctx: Context, raster: Raster, vertex: Sequence[float]) -> None:
-    """Light the vertex and generate its coordinates, by capturing the shader that draws would run."""
+    """Light the vertex and generate its coordinates, with the shader that draws would run."""
     state = ctx.compat.fixed
     executable = Executable(_capturing(vertex_key(state, UNITS, fogs=False, points=False)))
     Feeder(executable).refresh(state, EVERYTHING)

@@ -1,4 +1,4 @@
-"""glDrawPixels and glCopyPixels, with the state of pixel transfer. Each pixel is drawn as a point."""
+"""glDrawPixels and glCopyPixels, which draw a point for each pixel; zoom, scale and bias."""
 
 from __future__ import annotations
 

@@ -115,7 +115,7 @@ _TEXTURE_DEFAULTS = {
     GL.TEXTURE_BASE_LEVEL: 0,
     GL.TEXTURE_MAX_LEVEL: 1000,
 }
-LEGACY_DEFAULTS = {  # What the compatibility profile adds.
+LEGACY_DEFAULTS: dict[int, Any] = {  # What the compatibility profile adds.
     GL.DEPTH_TEXTURE_MODE: GL.LUMINANCE,
     GL.GENERATE_MIPMAP: GL.FALSE,
     GL.TEXTURE_PRIORITY: 1.0,
