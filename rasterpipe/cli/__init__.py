@@ -15,7 +15,7 @@ from rasterpipe.cli.info import info
 from rasterpipe.cli.options import Status
 from rasterpipe.cli.render import render
 from rasterpipe.cli.reporting import explain
-from rasterpipe.cli.run import leave_stand_ins, run_command
+from rasterpipe.cli.run import run_command
 
 
 @click.group(
@@ -36,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if "run" in words[:1]:  # The user's command would inherit what is set below.
         sys.exit(run(arguments))
     if arguments is None and {"compare", "system", "--driver=system"}.intersection(words):
+        from rasterpipe.dropin.launch import leave_stand_ins
+
         leave_stand_ins()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Remove partial files then, too.
     # A tenth of a short run would go on idle BLAS threads, and on searching modules for garbage.

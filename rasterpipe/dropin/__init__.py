@@ -4,6 +4,7 @@
 |---|---|
 | `exports`, `machine`, `elf` | the stand-ins' names, their code, and their file format |
 | `folder` | where they are written |
+| `launch` | starting a command with them |
 | `sitecustomize` | leading a Python's libraries to them |
 | `bootstrap`, `early` | from their first call to a running driver |
 """
@@ -46,7 +47,7 @@ def _with_stand_ins(variables: Mapping[str, str], folder: str) -> dict[str, str]
     for name in _SEARCH_PATHS:  # An empty entry would mean the working directory.
         result[name] = f"{folder}:{result[name]}" if result.get(name) else folder
     for name, value in HEADLESS_SWITCHES.items():
-        result.setdefault(name, value)
+        result[name] = result.get(name) or value
     return {name: value for name, value in result.items() if name not in _LIBRARY_CHOICES}
 
 
