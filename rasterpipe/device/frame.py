@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -19,7 +19,15 @@ from rasterpipe.jit.compiler import Code
 from rasterpipe.jit.system import Pages
 from rasterpipe.pipeline import tile, work
 from rasterpipe.pipeline.binning import run_job, sort_into_bins
-from rasterpipe.pipeline.records import MAX_WAVE_JOBS, SURFACE, TILE_SIZE, WAVE
+from rasterpipe.pipeline.records import (
+    DRAW,
+    MAX_WAVE_JOBS,
+    MEMO_BYTES,
+    REMEMBERED,
+    SURFACE,
+    TILE_SIZE,
+    WAVE,
+)
 from rasterpipe.pipeline.replay import replay
 from rasterpipe.pipeline.surfaces import SurfaceKey, load_tile, store_tile
 from rasterpipe.pipeline.tiles import draw_tile
@@ -42,6 +50,7 @@ class Frame(Struct):
     held: list[Any] = []  # All that the records point to.
     awaited: list[Code] = []  # Of that, the code that may not have been compiled yet.
     slots: int = 0  # A bit for each attachment that a draw uses.
+    imprints: set[Hashable] = set()  # Those of the pipelines, and None if samples are counted.
     arrays: int = 0
     counters: Sequence[Any] = ()  # If jobs must run in order: the arrays that they add to.
 
@@ -61,16 +70,26 @@ class _Attachment:
         self.everywhere = (0, 0, target.width - 1, target.height - 1)
         self.blank_tiles = Storage(math.prod(_tile_counts(target)))
         self.blank = NO_CLEAR  # The clear that those tiles hold.
+        self.memos: Storage | None = None
+        self.recipe: Hashable = None  # How the primitives in the memos were drawn.
 
-    def record(self, storage: Storage, drawn: int, clear: Clear) -> bytes:
+    def _memos_for(self, recipe: Hashable) -> int:
+        if recipe != self.recipe:
+            self.recipe, known = recipe, self.blank_tiles.array
+            known[known == REMEMBERED] = 0
+        self.memos = self.memos or Storage(self.blank_tiles.size * MEMO_BYTES)
+        return self.memos.address
+
+    def record(self, storage: Storage, drawn: int, clear: Clear, recipe: Hashable) -> bytes:
         blanks = clear.bounds == self.everywhere and not any(clear.keeps)
         if blanks and clear != self.blank:
             self.blank = clear
             self.blank_tiles.array[:] = 0
+        memos = self._memos_for(recipe) if blanks and drawn and recipe else 0
         load, store = self.kernels
         return SURFACE.struct.pack(
             *(load.address, store.address, storage.address + self.start, *self.layout, drawn),
-            *(self.blank_tiles.address, blanks, *clear.bounds, *clear.values, *clear.keeps),
+            *(self.blank_tiles.address, blanks, memos, *clear.bounds, *clear.values, *clear.keeps),
         )
 
 
@@ -78,9 +97,17 @@ def _tile_counts(target: Target) -> tuple[int, int, int]:
     return -(-target.width // TILE_SIZE), -(-target.height // TILE_SIZE), target.layers
 
 
+def _recipe(frame: Frame) -> Hashable:
+    """Return what all the draws do with a primitive, if that is one thing and needs no shader."""
+    if len(frame.imprints) != 1 or None in frame.imprints:
+        return None
+    windows = {draw[DRAW.offsets["viewport"] :] for draw in frame.draws}
+    return (*frame.imprints, *windows) if len(windows) == 1 else None
+
+
 def _surface_records(target: Target, frame: Frame) -> tuple[list[bytes], int]:
     """Return a SURFACE for each attachment that the frame changes, and their size in bytes."""
-    records, size = [], 0
+    records, size, recipe = [], 0, _recipe(frame)
     for slot, surface in target.surfaces.items():
         drawn = frame.slots & 1 << slot
         if drawn or slot in frame.clears:
@@ -91,7 +118,9 @@ def _surface_records(target: Target, frame: Frame) -> tuple[list[bytes], int]:
             )
             frame.held.append(attachment)
             frame.awaited += attachment.kernels
-            records.append(attachment.record(storage, drawn, frame.clears.get(slot, NO_CLEAR)))
+            records.append(
+                attachment.record(storage, drawn, frame.clears.get(slot, NO_CLEAR), recipe)
+            )
             size += attachment.size
     return records, size
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from rasterpipe.device.bindings import TargetLayout
 from rasterpipe.pipeline import work
 from rasterpipe.pipeline.assemble import CORNERS, AssembleKey, shape_of
@@ -67,6 +69,9 @@ class Plan:
         self.written = self.slots & ~((not changes_depth) << DEPTH_SLOT)  # ...and that it changes.
         format = layout.depth_stencil
         self.depth_channel = format.channel("d") if format else None
+        # With no shading, this and the window settle what a primitive does to a tile.
+        unculled = replace(state, cull_front=False, cull_back=False)
+        self.imprint = None if self._shades() else (unculled, self.shape)
 
     def _is_written(self, slot: int, shader: Shader) -> bool:
         return (slot, 0) in self.program.outputs or "FragColor" in shader.outputs

@@ -22,7 +22,7 @@ from rasterpipe.device.clears import Clear
 from rasterpipe.device.frame import Frame, render
 from rasterpipe.device.pipelines import Pipeline
 from rasterpipe.device.reads import Reads
-from rasterpipe.device.storage import BYTES_HEADER, Storage, address_of, stamps
+from rasterpipe.device.storage import BYTES_HEADER, NO_STENCIL, Storage, address_of, stamps
 from rasterpipe.jit.compiler import Code, unfinished
 from rasterpipe.pipeline.assemble import primitive_count
 from rasterpipe.pipeline.records import DEPTH_SLOT, DRAW, JOB, MAX_DRAWS, QUERIES, RUN
@@ -167,6 +167,8 @@ class Queue:
             self._bind(vertices.packed, lambda held: vertices.pack())
         if not self._claimed:
             self._claim()
+        if pipeline.depth and pipeline.depth.writes_stencil and self._target.depth_stencil:
+            self._target.depth_stencil.image.storage.derived[NO_STENCIL] = False
         frame, seen = self._frame, indices.array if index_size and indices else None
         self._reads.fetches.append(
             (vertices, first, count, instances, index_size, base_vertex, seen)
@@ -176,6 +178,7 @@ class Queue:
             frame.awaited += variant.codes
             frame.awaited += [each for each in table.held if isinstance(each, Code)]
         frame.slots |= pipeline.slots
+        frame.imprints.add(None if self._queries[1] else pipeline.imprint)
         frame.counters = counters
         if variant.arrays > frame.arrays:
             frame.arrays = variant.arrays
@@ -251,8 +254,9 @@ class Queue:
             for storage in self._target.storages:
                 storage.readable()
                 own = storage.derived.get(serial, {})  # Our writes keep this true.
+                no_stencil = storage.derived.get(NO_STENCIL)
                 storage.writable()
-                storage.derived[serial] = own
+                storage.derived.update({serial: own, NO_STENCIL: no_stencil})
                 storage.writers.append(self)
             self._claimed = True
 
@@ -319,9 +323,23 @@ class Queue:
     def clear_depth_stencil(
         self, depth: float | None, stencil: int | None, stencil_mask: int, rect: Rect | None
     ) -> None:
-        layout = self._target.layout
-        if layout.depth_stencil:
-            self._clear(DEPTH_SLOT, clears.of_depth(layout, depth, stencil, stencil_mask, rect))
+        surface = self._target.depth_stencil
+        if surface is None:
+            return
+        clear = clears.of_depth(self._target.layout, depth, stencil, stencil_mask, rect)
+        known = surface.image.storage.derived
+        if stencil:
+            known[NO_STENCIL] = False
+        elif (
+            clear
+            and depth is not None
+            and "d" in self._target.layout.aspects
+            and known.get(NO_STENCIL)
+        ):
+            clear = Clear(
+                clear.bounds, clear.values, (0,) * 4
+            )  # Zeros need not be read to be kept.
+        self._clear(DEPTH_SLOT, clear)
 
     def _clear(self, slot: int, clear: Clear | None) -> None:
         if clear is None:

@@ -21,6 +21,8 @@ _RENAME_LIMIT = 32 * 1024  # Above this size, copying costs more than flushing.
 # The whole address space. Slicing it is several times quicker than any call into ctypes.
 MEMORY = memoryview((ctypes.c_ubyte * 2**62).from_address(0)).cast("B")
 
+NO_STENCIL = "no stencil"  # In `Storage.derived`: every stencil index is still zero.
+
 stamps = itertools.count(1)
 _first_byte = ctypes.c_char.from_buffer
 
@@ -137,6 +139,8 @@ class Image:
         if self.layer_pitch * layers > MAX_IMAGE_BYTES:
             raise MemoryError("one image may take at most 2 GiB")
         self.storage = Storage(self.layer_pitch * layers)
+        if format.channel("s"):
+            self.storage.derived[NO_STENCIL] = True
 
     def texels(self, data: Bytes, spare: int = 0) -> Bytes:
         """View the bytes as [layer, sample, y, x, byte], with `spare` more rows and columns."""

@@ -100,13 +100,18 @@ SURFACE = Layout(
     planes=I32,  # Where the tile's copy lies in scratch.
     is_larger=I32,  # Than the target.
     bit=I32,  # Its bit as an attachment, or 0 if no draw uses it and only a clear brings it in.
-    # A byte for each tile: whether the image holds the last whole clear there, and nothing else.
+    # A byte for each tile: BLANK, REMEMBERED, or 0 if what the image holds there is not known.
     blank_tiles=PTR,
     blanks=I32,  # Whether this clear is a whole one, so that it can skip those tiles.
+    memos=PTR,  # Null, or MEMO_BYTES for each tile; see `tiles._is_as_before`.
     clear_rect=(I32, 4),  # Lowest x and y, then highest; empty for no clear.
     clear_value=(U32, 4),
     clear_keep=(U32, 4),  # The bits that the clear leaves.
 )
+
+BLANK = 1  # The last whole clear, and nothing else.
+REMEMBERED = 2  # That clear, and then the primitives in the tile's memo.
+MEMO_BYTES = 1024
 
 # It stands at the start of the arena.
 WAVE = Layout(

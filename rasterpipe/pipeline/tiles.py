@@ -6,19 +6,36 @@ from collections.abc import Iterator
 
 from rasterpipe.jit.flow import Var, leave, loop, span, when
 from rasterpipe.jit.kernel import kernel
+from rasterpipe.jit.lanes import all_lanes, vector
 from rasterpipe.jit.layout import Record
 from rasterpipe.jit.memory import call, load, prefetch, store
-from rasterpipe.jit.types import I32, PTR, U8, U32, VOID
-from rasterpipe.jit.value import FALSE, Int, Mask, Pointer, minimum, select
+from rasterpipe.jit.types import I32, I64, PTR, U8, U32, VOID
+from rasterpipe.jit.value import FALSE, Int, Mask, Pointer, const, minimum, select
 from rasterpipe.pipeline import tile
 from rasterpipe.pipeline.raster import forget_deepest
-from rasterpipe.pipeline.records import DRAW, PIPELINE, PRIMITIVE, SURFACE, TILE_SIZE, WAVE
+from rasterpipe.pipeline.records import (
+    BLANK,
+    DRAW,
+    MEMO_BYTES,
+    PIPELINE,
+    PRIMITIVE,
+    REMEMBERED,
+    SURFACE,
+    TILE_SIZE,
+    WAVE,
+)
 from rasterpipe.pipeline.surfaces import is_cleared
 from rasterpipe.pipeline.tile import TILE
 from rasterpipe.pipeline.worker import WORKER, cancelled
 
 _FETCH_AHEAD = 24  # Primitives.
 _EAGER_BATCH, _EAGER_LOG = 8, 64  # Primitives and entries, for draws that are replayed at once.
+# The words of a primitive that depth and stencil depend on.
+_SHAPE_WORDS = [
+    -(name in ("x", "y", "back", "depth"))
+    for name in PRIMITIVE.types
+    for _ in range(3 if name in ("x", "y", "depth", "vertices") else 1)
+]
 
 
 class _Bins:
@@ -54,9 +71,32 @@ def _surfaces(
     for number in span(0, wave.surface_count):
         surface = SURFACE.at(wave.surfaces + number * SURFACE.size)
         used, blanks = slots & surface.bit != 0, surface.blanks != 0
-        blank_already = blanks & (load(surface.blank_tiles + index, U8) != 0)
+        blank_already = blanks & (load(surface.blank_tiles + index, U8) == BLANK)
         with when(used | is_cleared(scratch, surface) & ~blank_already):
             yield surface, blanks & ~used
+
+
+def _is_as_before(wave: Record, scratch: Pointer, index: Int, size: Int) -> tuple[Mask, Mask]:
+    """Return whether the tile holds what it is about to be given, and whether that is noted.
+
+    Most of a shadow map is the same few triangles in every frame, and storing it is most of its
+    cost. A surface has memos only if it is wholly cleared and then drawn to without shading.
+    """
+    surface, same, noted = SURFACE.at(wave.surfaces), Var(FALSE), Var(FALSE)
+    fits = (size > 0) & (size < MEMO_BYTES // 16) & (wave.clears != 0) & (wave.surface_count == 1)
+    with when(fits), when(surface.memos != const(0, PTR)):
+        memo = surface.memos + index.to(I64) * MEMO_BYTES
+        same.value = (load(surface.blank_tiles + index, U8) == REMEMBERED) & (
+            load(memo, I32) == size
+        )
+        store(memo, size)
+        for offset in span(0, size, 4):
+            primitive = wave.pointer + load(scratch + tile.JOINED + offset, U32)
+            words, place = load(primitive, I32, 16) & vector(_SHAPE_WORDS), memo + (offset + 4) * 16
+            same.value &= all_lanes(words == load(place, I32, 16))
+            store(place, words)
+        noted.value = ~FALSE
+    return same.value, noted.value
 
 
 def _draw_joined(wave: Record, scratch: Pointer, end: Int) -> None:
@@ -105,10 +145,12 @@ def _draw_one(arena: Pointer, index: Int, worker: Pointer) -> None:
     state.x, state.y = index % columns * TILE_SIZE, index // columns % rows * TILE_SIZE
     state.written = 0
     bins = _Bins(wave, scratch, index)
-    drawn, started = Var(FALSE), Var(FALSE)
+    drawn, started, skipped, noted = (Var(FALSE) for _ in range(4))
     with loop() as drawing:
         size = bins.join()
         with when(~started.value):
+            skipped.value, noted.value = _is_as_before(wave, scratch, index, size)
+            drawing.exit_if(skipped.value)
             started.value, drawn.value = True, size > 0
             for surface, _ in _surfaces(wave, scratch, index, select(drawn.value, -1, 0)):
                 call(surface.load, VOID, scratch, surface.pointer, layer)
@@ -119,6 +161,8 @@ def _draw_one(arena: Pointer, index: Int, worker: Pointer) -> None:
             leave()
     with when(drawn.value):
         call(wave.replay, VOID, scratch)
-    for surface, blank in _surfaces(wave, scratch, index, state.written):
-        call(surface.store, VOID, scratch, surface.pointer, layer)
-        store(surface.blank_tiles + index, blank.to(U8))
+    with when(~skipped.value):
+        for surface, blank in _surfaces(wave, scratch, index, state.written):
+            call(surface.store, VOID, scratch, surface.pointer, layer)
+            known = select(blank, BLANK, noted.value.to(I32) * REMEMBERED)
+            store(surface.blank_tiles + index, known.to(U8))

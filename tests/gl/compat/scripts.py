@@ -79,7 +79,7 @@ def color(random):
 def run(random, modes=MODES):
     mode = pick(random, modes)
     calls, colors = [("Begin", mode)], pick(random, (0, 0.3, 1))
-    for vertex in outline(random, mode, random.integers(10)):
+    for vertex in outline(random, mode, random.integers(1, 10)):
         if random.random() < colors:
             calls.append(color(random))
         if mode in FLAGGED and random.random() < 0.1:
@@ -135,7 +135,7 @@ def array_draw(random, in_buffers, modes=MODES):
         if buffered:
             calls.append(("BufferData", GL.ARRAY_BUFFER, data.nbytes, data, GL.STATIC_DRAW))
         calls.append((f"{stem}Pointer", *form, 0, None if buffered else data))
-    arrays = [GL.VERTEX_ARRAY] + [GL.COLOR_ARRAY, GL.EDGE_FLAG_ARRAY][
+    arrays = [GL.VERTEX_ARRAY, *[GL.COLOR_ARRAY, GL.EDGE_FLAG_ARRAY][]
         : random.integers(2 + (mode in FLAGGED))
     ]
     calls += [("EnableClientState", each) for each in arrays]

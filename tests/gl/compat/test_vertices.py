@@ -47,9 +47,11 @@ def test_random_lists_do_what_their_calls_do_on_llvmpipe(compatible, reference, 
 
 
 def every_form(ctx):
-    """Return the current values after each call that sets one."""
+    """Return the components that each call was given, as glGet has them afterwards."""
     gl, results = Raw(ctx), {}
-    names = [GL.CURRENT_COLOR, GL.CURRENT_NORMAL, GL.CURRENT_TEXTURE_COORDS, GL.CURRENT_FOG_COORD]
+    names = {"Secondary": GL.CURRENT_SECONDARY_COLOR, "Color": GL.CURRENT_COLOR}
+    names |= {"Normal": GL.CURRENT_NORMAL, "TexCoord": GL.CURRENT_TEXTURE_COORDS}
+    names |= {"Fog": GL.CURRENT_FOG_COORD, "Index": GL.CURRENT_INDEX}
     types = {"ub": "u1", "us": "u2", "ui": "u4", "b": "i1", "s": "i2", "i": "i4", "f": "f4"}
     for name in sorted(each for each in SETTERS if not each.startswith(("glVertex", "glEdge"))):
         first = [GL.TEXTURE0] * ("Multi" in name) + [GL.UNSIGNED_INT_2_10_10_10_REV] * ("P" in name)
@@ -57,10 +59,9 @@ def every_form(ctx):
         values = np.array([len(name) + 60, 5, 17, 99], type)
         given = [values] if name.endswith("v") else values.tolist()
         getattr(gl, name[2:])(*[*first, *given][: len(SIGNATURES[name]) - 1])
-        results[name] = [gl.get("GetFloatv", each, dtype="f4", count=4) for each in names]
-        results[name] += [
-            [*gl.get("GetFloatv", GL.CURRENT_SECONDARY_COLOR, dtype="f4", count=3), 0]
-        ]
+        asked = next(names[stem] for stem in names if stem in name)
+        count = int("".join(filter(str.isdigit, name)) or 1)
+        results[name] = gl.get("GetFloatv", asked, dtype="f4", count=count)
     return results, gl.GetError()
 
 
@@ -68,9 +69,13 @@ def test_every_form_sets_what_it_does_on_llvmpipe(compatible, reference):
     (results, error), (expected, _) = every_form(compatible), reference.compatible(every_form)
     assert error == 0
     for name, values in results.items():
-        if name.startswith("glColorP3"):  # llvmpipe leaves the alpha as it was.
-            expected[name][0][3] = 1.0
-        np.testing.assert_allclose(values, expected[name], atol=1e-6, err_msg=name)
+        np.testing.assert_allclose(values, expected[name], rtol=1e-5, err_msg=name)
+
+
+def test_missing_components_take_their_defaults(compatible):
+    calls = [("Color4f", 2, 2, 2, 2), RED, ("TexCoord4i", 2, 2, 2, 2), ("TexCoord1d", 1e300)]
+    state = play(compatible, calls)[1].tolist()
+    assert (state[:4], state[7:11]) == ([1, 0, 0, 1], [np.inf, 0, 0, 1])
 
 
 LIT = [("Enable", GL.LIGHTING), ("Enable", GL.LIGHT0)]
