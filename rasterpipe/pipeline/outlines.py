@@ -24,7 +24,7 @@ def point_corners(x: Float, y: Float, size: Float, whole: bool) -> Corners:
     x_at, y_at = snap_position(x), snap_position(y)
     if whole:  # Such a point also breaks ties the other way.
         side = (side + (SUBPIXELS // 2 - 1)) & -SUBPIXELS
-        x_at, y_at = x_at + 1, y_at - 1
+        x_at, y_at = x_at + 1, y_at + 1
     left, bottom = x_at - (side >> 1), y_at - (side >> 1)
     return [left, left, left + side], [bottom, bottom + side, bottom + side]
 

@@ -167,13 +167,17 @@ def _save_buffers(field: str, which: str, ctx: Context) -> Restore:
     return restore
 
 
+def _save_box(call: Callable[..., None], field: str, ctx: Context) -> Restore:
+    return partial(call, ctx, *getattr(ctx, field))
+
+
 # The other state: a bit, and what saves it.
 GROUPS: list[tuple[int, Callable[[Context], Restore]]] = [
     (GL.TEXTURE_BIT, _save_textures),
     (GL.COLOR_BUFFER_BIT, partial(_save_buffers, "draw_buffers", "draw_framebuffer")),
     (GL.PIXEL_MODE_BIT, partial(_save_buffers, "read_buffer", "read_framebuffer")),
-    (GL.VIEWPORT_BIT, lambda ctx: partial(core.glViewport, ctx, *ctx.viewport)),
-    (GL.SCISSOR_BIT, lambda ctx: partial(core.glScissor, ctx, *ctx.scissor)),
+    (GL.VIEWPORT_BIT, partial(_save_box, core.glViewport, "viewport")),
+    (GL.SCISSOR_BIT, partial(_save_box, core.glScissor, "scissor")),
     (GL.TRANSFORM_BIT, lambda ctx: partial(glMatrixMode, ctx, ctx.compat.fixed.matrix_mode)),
 ]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl.compat import current
-from rasterpipe.gl.compat.fixed.maths import product
+from rasterpipe.gl.compat.fixed.maths import floats, transform
 from rasterpipe.gl.compat.fixed.parameters import (
     BLACK,
     WHITE,
@@ -76,9 +76,9 @@ def _store_light(ctx: Context, name: int, value: Any, light: int) -> None:
     state = ctx.compat.fixed
     one_of("light", light, LIGHTS)
     if name == GL.POSITION:
-        value = tuple(product(state.modelview.top, value))
+        value = tuple(floats(transform(state.modelview.top, value)))
     elif name == GL.SPOT_DIRECTION:
-        value = tuple(product(state.modelview.top, (*value, 0.0))[:3])
+        value = tuple(floats(transform(state.modelview.top, (*value, 0.0))[:3]))
     state.set((light, name), value, LIGHTING)
 
 
@@ -103,8 +103,9 @@ def follow_color(ctx: Context) -> None:
 
 def _store_material(ctx: Context, name: int, value: Any, face: int) -> None:
     state = ctx.compat.fixed
-    for key in choose("face", face, _MATERIAL_KEYS)[name]:
-        state.set(key, value, MATERIAL)
+    for key in (_MATERIAL_KEYS.get(face) or choose("face", face, _MATERIAL_KEYS))[name]:
+        state.values[key] = value
+    state.changed |= MATERIAL
 
 
 def _load_material(ctx: Context, name: int, face: int) -> Any:

@@ -43,35 +43,40 @@ def normalized(x: float, y: float, z: float) -> tuple[float, float, float]:
     return x / length, y / length, z / length
 
 
-def transform(matrix: Vector, columns: Vector) -> list[float]:
-    """Return the matrix times each column of four."""
+def transform(matrix: Vector, vector: Vector) -> list[float]:
     a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3, d0, d1, d2, d3 = matrix
+    x, y, z, w = vector
+    return [
+        a0 * x + b0 * y + c0 * z + d0 * w,
+        a1 * x + b1 * y + c1 * z + d1 * w,
+        a2 * x + b2 * y + c2 * z + d2 * w,
+        a3 * x + b3 * y + c3 * z + d3 * w,
+    ]
+
+
+def product(left: Vector, right: Vector) -> Matrix:
+    """It is `transform` for each column, written out because every draw waits for it."""
+    a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3, d0, d1, d2, d3 = left
     result: list[float] = []
-    each = iter(columns)
-    for x in each:
-        y, z, w = next(each), next(each), next(each)
+    for x, y, z, w in right[:4], right[4:8], right[8:12], right[12:]:
         result += (
             a0 * x + b0 * y + c0 * z + d0 * w,
             a1 * x + b1 * y + c1 * z + d1 * w,
             a2 * x + b2 * y + c2 * z + d2 * w,
             a3 * x + b3 * y + c3 * z + d3 * w,
         )
-    return result
-
-
-def product(left: Vector, right: Vector) -> Matrix:
-    return array("f", transform(left, right))
+    return array("f", result)
 
 
 def translated(matrix: Matrix, x: float, y: float, z: float) -> Matrix:
-    return matrix[:12] + product(matrix, (x, y, z, 1.0))
+    return matrix[:12] + floats(transform(matrix, (x, y, z, 1.0)))
 
 
 def scaled(matrix: Matrix, x: float, y: float, z: float) -> Matrix:
-    a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3 = matrix[:12]
-    axes = [a0 * x, a1 * x, a2 * x, a3 * x, b0 * y, b1 * y, b2 * y, b3 * y]
-    axes += c0 * z, c1 * z, c2 * z, c3 * z
-    return array("f", axes) + matrix[12:]
+    a0, a1, a2, a3, b0, b1, b2, b3, c0, c1, c2, c3, d0, d1, d2, d3 = matrix
+    result = [a0 * x, a1 * x, a2 * x, a3 * x, b0 * y, b1 * y, b2 * y, b3 * y]
+    result += c0 * z, c1 * z, c2 * z, c3 * z, d0, d1, d2, d3
+    return array("f", result)
 
 
 def rotated(matrix: Matrix, degrees: float, x: float, y: float, z: float) -> Matrix:
@@ -85,7 +90,7 @@ def rotated(matrix: Matrix, degrees: float, x: float, y: float, z: float) -> Mat
         *(t * x * y - s * z, t * y * y + c, t * y * z + s * x, 0.0),
         *(t * x * z + s * y, t * y * z - s * x, t * z * z + c, 0.0),
     )
-    return product(matrix, axes) + matrix[12:]
+    return product(matrix, (*axes, 0.0, 0.0, 0.0, 1.0))
 
 
 def transposed(matrix: Matrix) -> Matrix:
@@ -128,4 +133,4 @@ def normal_scale(matrix: Matrix) -> float:
 
 
 def plane_in_eye_space(modelview: Matrix, plane: Vector) -> tuple[float, ...]:
-    return tuple(product(transposed(inverse(modelview)), plane))
+    return tuple(floats(transform(transposed(inverse(modelview)), plane)))

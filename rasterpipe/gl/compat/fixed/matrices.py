@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -95,12 +96,15 @@ def _frustum(matrix: Matrix, *bounds: float) -> Matrix:
 
 
 def _declare_given(code: str) -> None:
+    layout = struct.Struct(f"16{code}")
+    unpack, size = layout.unpack, layout.size
+
     def read(pointer: int) -> Matrix:
-        return floats(memory.read(pointer, code, 16))
+        return floats(unpack(memory.view(pointer, size)))
 
     _declare("glLoadMatrix", lambda _, pointer: read(pointer), code)
     _declare("glLoadTransposeMatrix", lambda _, pointer: transposed(read(pointer)), code)
-    _declare("glMultMatrix", lambda top, pointer: product(top, read(pointer)), code)
+    _declare("glMultMatrix", lambda top, at: product(top, unpack(memory.view(at, size))), code)
     _declare("glMultTransposeMatrix", lambda top, at: product(top, transposed(read(at))), code)
 
 

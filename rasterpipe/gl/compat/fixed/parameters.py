@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import struct
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -22,6 +24,7 @@ from rasterpipe.gl.errors import (
     name_of,
 )
 from rasterpipe.gl.registry import Answer, Normalized, answer, to_integer
+from rasterpipe.gl.signatures import SIGNATURES
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
@@ -58,15 +61,20 @@ class Parameter(Struct, frozen=True):
             )
         return float(value)
 
-    def read(self, name: int, pointer: int, code: str) -> Any:
+    def reader(self, name: int, code: str) -> Callable[[int], Any]:
+        """Return what gets the value from a pointer to numbers of a `struct` code."""
         if not isinstance(self.default, tuple):
-            return self.checked(name, *memory.read(pointer, code))
-        values = memory.read(pointer, code, len(self.default))
+            return lambda pointer: self.checked(name, *memory.read(pointer, code))
+        layout = struct.Struct(f"{len(self.default)}{code}")
+
+        def read(pointer: int) -> tuple[float, ...]:
+            return layout.unpack(memory.view(pointer, layout.size))
+
         if code == "f":
-            return values
+            return read
         if self.is_color:
-            return tuple(floats([(2 * value + 1) / (2**32 - 1) for value in values]))
-        return tuple(floats(values))
+            return lambda at: tuple(floats([(2 * each + 1) / (2**32 - 1) for each in read(at)]))
+        return lambda pointer: tuple(floats(read(pointer)))
 
     def shown(self, ctx: Context, value: Any) -> Answer:
         if self.clamped and clamps(ctx, GL.CLAMP_FRAGMENT_COLOR):
@@ -89,21 +97,20 @@ def choice(*choices: int) -> Parameter:
 
 
 def declare_setters(call: str, table: Table, store: Callable[..., None], types: str = "if") -> None:
-    """Declare a call's forms. Each ends in `store(ctx, name, value, *the leading arguments)`."""
+    """Declare a call's forms. Each ends in `store(ctx, name, value)`, with any owner last."""
 
-    def from_number(ctx: Context, *arguments: Any) -> None:
-        *owner, name, value = arguments
-        store(ctx, name, choose("pname", name, table).checked(name, value), *owner)
+    def setter(readers: Mapping[int, Callable[[Any], Any]]) -> Callable[..., None]:
+        def owned(ctx: Context, owner: int, name: int, given: Any) -> None:
+            store(ctx, name, (readers.get(name) or choose("pname", name, readers))(given), owner)
 
-    def from_array(code: str) -> Callable[..., None]:
-        def call(ctx: Context, *arguments: int) -> None:
-            *owner, name, pointer = arguments
-            store(ctx, name, choose("pname", name, table).read(name, pointer, code), *owner)
+        def plain(ctx: Context, name: int, given: Any) -> None:
+            store(ctx, name, choose("pname", name, readers)(given))
 
-        return call
+        return owned if len(SIGNATURES[call + "f"]) == len("vIIf") else plain
 
     for code in types:
-        ENTRIES[call + code], ENTRIES[f"{call}{code}v"] = from_number, from_array(code)
+        ENTRIES[call + code] = setter({n: partial(each.checked, n) for n, each in table.items()})
+        ENTRIES[f"{call}{code}v"] = setter({n: each.reader(n, code) for n, each in table.items()})
 
 
 def declare_getters(call: str, table: Table, load: Callable[..., Any], types: str = "if") -> None:

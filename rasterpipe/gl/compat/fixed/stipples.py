@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import memory
-from rasterpipe.gl.compat.bitmaps import bitmap_size
+from rasterpipe.gl.compat.bitmaps import bit_layout, bitmap_size, unpack_bits
 from rasterpipe.gl.compat.fixed.state import OTHER, declare
 from rasterpipe.gl.compat.registry import entry
 
@@ -21,28 +21,27 @@ _SIDE = 32
 declare(GL.POLYGON_STIPPLE, b"\xff" * 4 * _SIDE, GL.POLYGON_STIPPLE_BIT)
 
 
-def _places(ctx: Context, store: PixelStore, pointer: int) -> tuple[Any, Any, Any]:
-    """Return the client's bytes, and for each pixel the index of its byte and of its bit."""
+def _client_bytes(ctx: Context, store: PixelStore, pointer: int) -> memoryview:
     size = bitmap_size(store)
-    data = np.frombuffer(memory.view(store.address(ctx, pointer, size), size), np.uint8)
-    rows, columns = np.indices((_SIDE, _SIDE))
-    columns += store.skip_pixels
-    stride = size - bitmap_size(store, height=_SIDE - 1)
-    bits = columns % 8 if store.lsb_first else 7 - columns % 8
-    return data, (rows + store.skip_rows) * stride + columns // 8, bits.astype(np.uint8)
+    return memory.view(store.address(ctx, pointer, size), size)
 
 
 @entry
 def glPolygonStipple(ctx: Context, pointer: int) -> None:
-    data, where, bits = _places(ctx, ctx.images.unpack, pointer)
-    words = np.packbits(data[where] >> bits & 1).view(">u4").astype(np.uint32)
+    store = ctx.images.unpack
+    data = bytes(_client_bytes(ctx, store, pointer))
+    pixels = unpack_bits(data, bit_layout(store, _SIDE), (0, 0, _SIDE, _SIDE))
+    words = np.packbits(pixels).view(">u4").astype(np.uint32)
     ctx.compat.fixed.set(GL.POLYGON_STIPPLE, words.tobytes(), OTHER)
 
 
 @entry
 def glGetPolygonStipple(ctx: Context, pointer: int) -> None:
-    data, where, bits = _places(ctx, ctx.images.pack, pointer)
+    store = ctx.images.pack
+    data = np.frombuffer(_client_bytes(ctx, store, pointer), np.uint8)
+    first, pitch, low_first = bit_layout(store, _SIDE)
+    order: Literal["little", "big"] = "little" if low_first else "big"
     words = np.frombuffer(ctx.compat.fixed.values[GL.POLYGON_STIPPLE], np.uint32)
-    pixels = np.unpackbits(words.astype(">u4").view(np.uint8)).reshape(_SIDE, _SIDE)
-    np.bitwise_and.at(data, where, ~(np.uint8(1) << bits))
-    np.bitwise_or.at(data, where, pixels << bits)
+    bits, (rows, columns) = np.unpackbits(data, bitorder=order), np.indices((_SIDE, _SIDE))
+    bits[first + rows * pitch + columns] = words[rows] >> (_SIDE - 1 - columns) & 1
+    data[:] = np.packbits(bits, bitorder=order)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Iterable
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from itertools import chain
 from operator import or_
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -80,13 +80,13 @@ def _texture_matrices(state: State) -> list[Matrix]:
 
 def _material(side: int, state: State) -> Vector:
     values = state.values
-    return (
+    return [
         *values[side, GL.EMISSION],
         *values[side, GL.AMBIENT],
         *values[side, GL.DIFFUSE],
         *values[side, GL.SPECULAR],
         values[side, GL.SHININESS],
-    )
+    ]
 
 
 def _scene_color(side: int, state: State) -> Vector:
@@ -105,6 +105,7 @@ def _light_products(side: int, state: State) -> Vector:
     )
 
 
+@lru_cache(64)
 def _cosine(cutoff: float) -> float:
     return maths.sincos(cutoff)[1]
 
@@ -229,5 +230,7 @@ class Feeder:
     def refresh(self, state: State, changed: int) -> None:
         for topics, source, start in self._feeds:
             if topics & changed:
-                values = array("f", source(state))
+                values = source(state)
+                if type(values) is not array:
+                    values = array("f", values)
                 self._words[start : start + len(values)] = values

@@ -61,9 +61,10 @@ for (int i = 0; i < 6 * int(rp__light_count); i += 6) {{
 """
 _SIDE = """
     diffuse{side} += strength * max({sign}facing, 0.0) * rp__lights[i + 1].rgb;
-    float gleam{side} = strength * pow({sign}mirroring, gl_{side}Material.shininess);
-    gleam{side} = {sign}facing > 0.0 && {sign}mirroring > 0.0 ? gleam{side} : 0.0;
-    specular{side} += gleam{side} * rp__lights[i + 2].rgb;
+    float shininess{side} = gl_{side}Material.shininess;
+    float gleam{side} = {sign}mirroring > 0.0 ? pow({sign}mirroring, shininess{side})
+        : float(shininess{side} == 0.0);
+    specular{side} += ({sign}facing > 0.0 ? strength * gleam{side} : 0.0) * rp__lights[i + 2].rgb;
 """
 _SIDES = {GL.FRONT: ("Front", ""), GL.BACK: ("Back", "-")}
 _PARTS = {
