@@ -54,10 +54,11 @@ def _check_ancestors(folder: Path) -> None:
     """Libraries are opened by path for as long as the command runs, so the whole path counts."""
     if set(":;$") & set(str(folder)):
         raise OSError("a search path cannot hold a name with a colon, a semicolon or a dollar")
+    owners = 0, os.geteuid(), os.stat("/").st_uid  # In a user namespace, root has another number.
     for each in folder.parents:
         status = each.stat()
         is_open = status.st_mode & 0o022 and not status.st_mode & stat.S_ISVTX
-        if is_open or status.st_uid not in (0, os.geteuid()):
+        if is_open or status.st_uid not in owners:
             raise OSError(f"others can write to {each}")
 
 

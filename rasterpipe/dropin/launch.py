@@ -14,7 +14,7 @@ _RESTARTED = "RASTERPIPE_RESTARTED"
 
 
 def _undo_start_up() -> None:
-    """Python ignores two signals and, in the C locale, sets LC_CTYPE. A command would inherit it."""
+    """A command would inherit the signals that Python ignores, and the LC_CTYPE that it may set."""
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     with suppress(OSError), open("/proc/self/environ", "rb") as file:

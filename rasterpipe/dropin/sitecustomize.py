@@ -81,7 +81,7 @@ def activate(folder: str) -> None:
 
 
 def start_up() -> None:
-    """Activate the stand-ins, leave the search path, and import the module that this one hides."""
+    """Activate the stand-ins, and import the module that this one hides."""
     folder = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if entry != folder]
     try:  # noqa: SIM105  (Importing contextlib would slow every Python's start.)
@@ -96,6 +96,7 @@ def start_up() -> None:
             raise
     finally:
         sys.modules.setdefault(__name__, this)
+        sys.path.insert(0, folder)  # Some programs make their children's PYTHONPATH from this.
 
 
 if __name__ == "sitecustomize":

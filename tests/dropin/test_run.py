@@ -53,6 +53,7 @@ def test_the_users_own_start_up_code_and_search_path_are_kept(shell):
     shell.write("mine/sitecustomize.py", "MINE = True")
     script = "import sys, sitecustomize; print(sitecustomize.MINE, *sys.path)"
     found = shell.script(script, PYTHONPATH="mine")
+    assert "/stand-ins-" in found.pop(2)
     assert found == shell.script(script, under_run=False, PYTHONPATH="mine")
     assert found[0] == "True"
 

@@ -237,12 +237,19 @@ def default_framebuffer(egl):
         yield hex(buffer), gl.GetError(), gl.get("GetIntegerv", GL.DRAW_BUFFER), egl.pixel()
 
 
+def channel_sizes(egl):
+    for surface in (egl.surface(), 0):
+        egl.use(egl.context(None), surface)
+        for name in ("RED", "ALPHA", "DEPTH", "STENCIL", "ACCUM_RED"):
+            yield name, egl.gl.get("GetIntegerv", getattr(GL, f"{name}_BITS")), egl.gl.GetError()
+
+
 @pytest.mark.parametrize(
     "steps",
     [
         *(displays_and_errors, devices, configs, surfaces, contexts, making_current),
         *(destroying_what_is_current, terminating, sharing, threads, syncs),
-        default_framebuffer,
+        *(default_framebuffer, channel_sizes),
     ],
 )
 def test_as_on_mesa(ours, theirs, steps):

@@ -300,7 +300,7 @@ def test_no_finaliser_runs_in_the_middle_of_a_call(check):
 
 def test_a_lost_context_can_be_released_and_replaced(check):
     def steps(egl):
-        context, _ = egl.start()
+        context, surface = egl.start()
         os.environ["RASTERPIPE_TIMEOUT"] = "0.05"
         endless = FRAGMENT.replace("colour =", "while (gl_FragCoord.x > 0) colour +=")
         try:
@@ -314,7 +314,7 @@ def test_a_lost_context_can_be_released_and_replaced(check):
         assert egl.gl.GetError() == GL.CONTEXT_LOST
         assert (egl.context(share=context), egl.GetError()) == (0, EGL.BAD_CONTEXT)
         assert egl.outcome("DestroyContext", egl.display, context) == DONE
-        egl.start()
+        assert egl.use(egl.context(), surface) == DONE
         egl.clear(3)
         assert egl.pixel()[0] == 3
 

@@ -6,10 +6,10 @@
 | `fixed` | fixed-function state, and the shaders that are generated from it |
 | `current`, `stream` | current values; glBegin and glEnd |
 | `client_arrays`, `array_draws` | the fixed-function arrays, and draws from any arrays |
-| `primitives`, `meshes`, `drawing` | runs of vertices to indices, to buffers, and to the queue |
+| `batches`, `meshes`, `primitives`, `drawing` | logged vertices to arrays, indices and draws |
 | `lists`, `recording` | display lists, and the function tables that fill them |
 | `raster`, `bitmaps`, `rectangles` | the raster position, and the pixels drawn there |
-| `residence` | texture priorities |
+| `residence`, `bits` | texture priorities; the sizes of the framebuffer's channels |
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import get, tables, unsupported
-from rasterpipe.gl.compat import current, recording, rectangles, residence  # noqa: F401
+from rasterpipe.gl.compat import bits, current, recording, rectangles, residence  # noqa: F401
 from rasterpipe.gl.compat.client_arrays import ClientState
 from rasterpipe.gl.compat.fixed import Chooser, State
 from rasterpipe.gl.compat.lists import Draft, Lists
