@@ -27,13 +27,19 @@ EXTENSIONS = (
 # These differ only in taking names that were never generated.
 NEAR_ALIASES = "glBindFramebufferEXT", "glBindRenderbufferEXT"
 
+# The calls of ARB_shader_objects that OpenGL 2.0 did not keep.
+HANDLE_CALLS = {
+    *("glDeleteObjectARB", "glGetAttachedObjectsARB", "glGetHandleARB", "glGetInfoLogARB"),
+    *("glGetObjectParameterfvARB", "glGetObjectParameterivARB"),
+}
+
 # The `struct` module's code for each type, and its size.
 TYPES = {
-    ("B", 1): "GLboolean GLubyte GLchar",
+    ("B", 1): "GLboolean GLubyte GLchar GLcharARB",
     ("b", 1): "GLbyte",
     ("H", 2): "GLushort",
     ("h", 2): "GLshort",
-    ("I", 4): "GLenum GLuint GLbitfield",
+    ("I", 4): "GLenum GLuint GLbitfield GLhandleARB",
     ("i", 4): "GLint GLsizei GLfixed",
     ("Q", 8): "GLuint64 GLuint64EXT GLsync GLDEBUGPROC",
     ("q", 8): "GLint64 GLintptr GLsizeiptr",
@@ -115,7 +121,7 @@ def _aliases(registry: Element, wanted: set[str]) -> dict[str, str]:
 
 
 def signatures_text(registry: Element) -> str:
-    wanted = required(registry, "command")
+    wanted = required(registry, "command") | HANDLE_CALLS
     signatures, outputs = [], []
     for command in registry.findall("commands/command"):
         name = command.findtext("proto/name")
@@ -136,7 +142,7 @@ def signatures_text(registry: Element) -> str:
         "}\n",
         "# What only the compatibility profile of OpenGL 3.3 has.",
         "REMOVED = {",
-        *[f'    "{name}",' for name in sorted(removed(registry))],
+        *[f'    "{name}",' for name in sorted(removed(registry) | HANDLE_CALLS)],
         "}\n",
         "# Extensions' names for the same calls.",
         "ALIASES = {",

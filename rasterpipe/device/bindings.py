@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _LARGEST_COPIED_BLOCK = 2048
 _NO_BLOCK = Range(Storage(0), 0, 0)
-# Stands for the bytes of each draw's uniforms, where one value for all vertices may lie.
+# Stands for the bytes of each draw's uniforms, where current values and small arrays may lie.
 AMONG_UNIFORMS = Storage(0)
 
 
@@ -78,7 +78,7 @@ class Attribute(Struct, frozen=True):
 
     def pack(self) -> bytes:
         if self.storage is AMONG_UNIFORMS:
-            return ATTRIBUTE.struct.pack(self.offset, -1, 0, 2**32 - 1, 0, 0)
+            return ATTRIBUTE.struct.pack(self.offset % 2**64, -1, self.stride, 2**32 - 1, 0, 0)
         start = min(self.offset, self.storage.size)
         room = min(self.storage.size - start, 2**32 - 1)
         spare = room - attribute_size(self.format)

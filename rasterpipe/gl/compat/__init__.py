@@ -9,6 +9,7 @@
 | `batches`, `meshes`, `primitives`, `drawing` | logged vertices to arrays, indices and draws |
 | `lists`, `recording` | display lists, and the function tables that fill them |
 | `raster`, `bitmaps`, `rectangles` | the raster position, and the pixels drawn there |
+| `promoted` | the old extensions' names for what OpenGL has now |
 | `residence`, `bits` | texture priorities; the sizes of the framebuffer's channels |
 """
 
@@ -18,7 +19,7 @@ from typing import TYPE_CHECKING
 
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import get, tables, unsupported
-from rasterpipe.gl.compat import bits, current, recording, rectangles, residence  # noqa: F401
+from rasterpipe.gl.compat import bits, current, promoted, recording, rectangles, residence  # noqa: F401
 from rasterpipe.gl.compat.client_arrays import ClientState
 from rasterpipe.gl.compat.fixed import Chooser, State
 from rasterpipe.gl.compat.lists import Draft, Lists

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rasterpipe.device.bindings import Attribute
+from rasterpipe.device.bindings import AMONG_UNIFORMS, Attribute
 from rasterpipe.gl import memory
 from rasterpipe.gl.buffers import MAX_BUFFER_SIZE
 from rasterpipe.gl.compat.client_arrays import VERTEX_SLOT, enabled_slots
 from rasterpipe.gl.compat.current import EDGE_FLAG, POSITION
-from rasterpipe.gl.compat.drawing import Source, submit
+from rasterpipe.gl.compat.drawing import MOST_CARRIED, Source, submit
 from rasterpipe.gl.compat.meshes import Mesh, needs_mesh, stored
 from rasterpipe.gl.compat.primitives import LISTED, Numbers, check_mode
 from rasterpipe.gl.compat.registry import ENTRIES
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
 
 _MESHES_PER_ARRAY = 256
+_MOST_CARRIED_VERTICES = 1024
+_MOST_LISTED_VERTICES = 2**25  # In one draw of quads or polygons, or in a display list.
 
 
 def _attributes(
@@ -94,12 +97,59 @@ def _mesh(
     ctx: Context, mode: int, first: int, count: int, instances: int, size: int, base: int
 ) -> Mesh:
     keep = ctx.compat.draft is not None
+    if count + first * (not size) > _MOST_LISTED_VERTICES:
+        raise out_of_memory(f"quads, polygons or a list past vertex {_MOST_LISTED_VERTICES}")
     if not size:
         attributes = _attributes(ctx, first, first + count - 1, instances, keep)
         return Mesh(attributes, np.array([[mode, first, count]], np.int64), in_order=not keep)
     numbers, restart = _read_indices(ctx, first, count, size), ctx.restart[size]
     attributes = _attributes(ctx, *_range(numbers, restart, base), instances, keep)
     return Mesh(attributes, _runs(mode, numbers, restart), numbers + base)
+
+
+@lru_cache(256)
+def _small_indices(
+    data: bytes, size: int, restart: int | None, base: int
+) -> tuple[Numbers, int, int]:
+    numbers = np.frombuffer(data, f"u{size}").astype(np.int64)
+    return numbers, *_range(numbers, restart, base)
+
+
+def _draw_carried(ctx: Context, mode: int, first: int, count: int, size: int, base: int) -> bool:
+    """Draw, and return True, if all the arrays are small and in the client's memory."""
+    array, restart = ctx.array, ctx.restart[size] if size else None
+    indices, low, high = b"", first, first + count - 1
+    if size:
+        if array.indices is not None:
+            return False
+        indices = memory.read_bytes(first, count * size)
+        numbers, low, high = _small_indices(indices, size, restart, base)
+    parts, layout, length = [], [], 0
+    for location, slot in enabled_slots(ctx).items():
+        pointer = array.pointers[slot]
+        if pointer.buffer or array.divisors[slot] or location == EDGE_FLAG or not pointer.offset:
+            return False
+        format, step = pointer.format, pointer.step
+        start = pointer.offset + low * step
+        parts.append(memory.MEMORY[start : start + (high - low) * step + attribute_size(format)])
+        layout.append((location, format, length - low * step, step))
+        length += len(parts[-1])
+    if length > MOST_CARRIED:
+        return False
+    meshes, key = ctx.compat.client.meshes, (mode, low, count, indices, restart, base, *layout)
+    mesh = meshes.get(key)
+    if mesh is None:
+        if len(meshes) == _MESHES_PER_ARRAY:
+            meshes.clear()
+        arrays = {
+            n: Attribute(format, AMONG_UNIFORMS, at, step, 0) for n, format, at, step in layout
+        }
+        if size:
+            mesh = meshes[key] = Mesh(arrays, _runs(mode, numbers, restart), numbers + base)
+        else:
+            mesh = meshes[key] = Mesh(arrays, np.array([[mode, first, count]]), in_order=True)
+    mesh.draw(ctx, 1, b"".join(parts))
+    return True
 
 
 def _run_listed(ctx: Context, mesh: Mesh, instances: int) -> None:
@@ -126,6 +176,9 @@ def _draw(
     if draft is not None:
         mesh = _mesh(ctx, mode, first, count, instances, size, base)
         return draft.add(ctx, _run_listed, (mesh, instances))
+    is_small = array.source is None and instances == 1 and count <= _MOST_CARRIED_VERTICES
+    if is_small and _draw_carried(ctx, mode, first, count, size, base):
+        return
     source = array.source or _buffered_source(ctx)
     if size and array.indices is None:
         source = None

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copy
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
 from rasterpipe.gl import arrays, memory
@@ -20,6 +21,7 @@ from rasterpipe.gl.registry import ENTRIES as CORE_ENTRIES
 from rasterpipe.pipeline.vertex import attribute_size
 
 if TYPE_CHECKING:
+    from rasterpipe.gl.compat.meshes import Mesh
     from rasterpipe.gl.context import Context
 
 VERTEX_SLOT = current.LOCATIONS  # glVertexPointer's, which generic array 0 overrides.
@@ -71,6 +73,7 @@ _UNSET = Pointer()
 class ClientState:
     def __init__(self) -> None:
         self.unit = 0  # Whose texture coordinates the calls here are about.
+        self.meshes: dict[Hashable, Mesh] = {}  # For small draws from the client's memory.
         self.stack: list[list[Callable[[], None]]] = []
 
 
@@ -80,7 +83,7 @@ def _slot(ctx: Context, kind: _Kind) -> int:
 
 def enabled_slots(ctx: Context) -> dict[int, int]:
     """Return the slot of the array that each location reads."""
-    slots = {slot: slot for slot, on in enumerate(ctx.array.enabled) if on}
+    slots = {slot: slot for slot in compress(range(arrays.SLOTS), ctx.array.enabled)}
     if slots.pop(VERTEX_SLOT, None):
         slots.setdefault(POSITION, VERTEX_SLOT)
     return slots

@@ -13,6 +13,7 @@ from rasterpipe.device.pipelines import Pipeline, pipeline_for
 from rasterpipe.gl import draw, fixed
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl.arrays import CURRENT_FORMATS, PROGRAMS_PER_ARRAY
+from rasterpipe.gl.compat.current import LOCATIONS
 from rasterpipe.gl.compat.fixed.programs import PIXELS
 from rasterpipe.gl.compat.registry import VALUES, constants, entry
 from rasterpipe.gl.errors import one_of
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from rasterpipe.pipeline.state import Topology
 
 FLAGGED_TRIANGLES = GL.QUADS  # Real quads never come this far.
+MOST_CARRIED = 2**14  # Bytes.
+_SLACK = bytes(32)  # Attributes are fetched as whole vectors.
 UNTYPED = AttributeFormat()  # Copies of current values, which are whatever the program reads.
 _TOPOLOGIES: dict[int, Topology] = {
     **TOPOLOGIES,
@@ -46,7 +49,11 @@ _UNTRANSFORMED = {
 
 
 class Source:
-    """Arrays by location, and their indices. A location without one reads its current value."""
+    """Arrays by location, and their indices. A location without one reads its current value.
+
+    An array that is AMONG_UNIFORMS lies in the bytes that each draw carries. That spares a small
+    draw from making storage and describing it, which costs far more than copying.
+    """
 
     def __init__(self, attributes: Mapping[int, Attribute], indices: Storage | None) -> None:
         self.attributes, self.indices = attributes, indices
@@ -61,7 +68,10 @@ class Source:
             if attribute is None:
                 offset = len(executable.data) + 16 * location
                 attribute = Attribute(format, AMONG_UNIFORMS, offset, 0, 0)
-            elif attribute.format is UNTYPED:
+            elif attribute.storage is AMONG_UNIFORMS:
+                offset = len(executable.data) + 16 * LOCATIONS + attribute.offset
+                attribute = replace(attribute, offset=offset)
+            if attribute.format is UNTYPED:
                 attribute = replace(attribute, format=format)
             attributes.append(attribute)
         if len(self.vertices) >= PROGRAMS_PER_ARRAY:
@@ -94,11 +104,12 @@ def submit(
     index_size: int = 0,
     base_vertex: int = 0,
     restart: int | None = None,
+    carried: bytes = b"",
 ) -> None:
     """The arguments are those of `Queue.draw`."""
     compat = ctx.compat
     if ctx.fixed.back_polygon_mode is not None:
-        arguments = first, count, instances, index_size, base_vertex, restart
+        arguments = first, count, instances, index_size, base_vertex, restart, carried
         return _each_face(ctx, mode, source, arguments)
     executable = compat.prepare(ctx, mode)
     pipeline = find_pipeline(ctx, executable, mode)
@@ -117,7 +128,7 @@ def submit(
         pipeline,
         source.vertices.get(executable) or source.prepare(executable),
         resources,
-        b"".join((executable.data, compat.current)),
+        b"".join((executable.data, compat.current, carried, _SLACK)),
         first,
         count,
         instances,
@@ -131,7 +142,7 @@ def _each_face(
     ctx: Context,
     mode: int,
     source: Source,
-    arguments: tuple[int, int, int, int, int, int | None],
+    arguments: tuple[int, int, int, int, int, int | None, bytes],
 ) -> None:
     """Polygons have one mode for each draw, so draw those that face back, then the others."""
     state, enabled = ctx.fixed, ctx.enabled

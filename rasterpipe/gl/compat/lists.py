@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import memory
+from rasterpipe.gl.compat.batches import Batch
 from rasterpipe.gl.compat.fixed import attributes
-from rasterpipe.gl.compat.meshes import Batch
 from rasterpipe.gl.compat.registry import VALUES, constants, entry
 from rasterpipe.gl.compat.stream import is_whole
 from rasterpipe.gl.errors import (

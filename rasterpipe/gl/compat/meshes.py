@@ -14,17 +14,14 @@ from rasterpipe.device.bindings import Attribute
 from rasterpipe.device.storage import Storage
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl.compat import primitives
-from rasterpipe.gl.compat.current import EDGE_FLAG, POSITION, RECORD
-from rasterpipe.gl.compat.drawing import FLAGGED_TRIANGLES, UNTYPED, Source, is_outlining, submit
+from rasterpipe.gl.compat.current import EDGE_FLAG
+from rasterpipe.gl.compat.drawing import FLAGGED_TRIANGLES, Source, is_outlining, submit
 from rasterpipe.gl.compat.primitives import CORNER_COUNTS, LISTED, SMOOTH_QUADS, Numbers
 from rasterpipe.gl.translate import TOPOLOGIES
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
 
-BEGIN, END = 254, 255  # In a log, in place of a location. The mode follows BEGIN, as an integer.
-
-_WORTH_SHARING = 32  # Vertices.
 _SMALL_PLAN = 2048  # Vertices.
 _Draw: TypeAlias = tuple[int, Source, int]  # The mode, the arrays, and how many indices.
 
@@ -59,7 +56,7 @@ class Mesh:
         self._cuts_either_way = in_order and GL.QUADS in runs[:, 0].tolist()
         self._draws: dict[Hashable, list[_Draw]] = {}
 
-    def draw(self, ctx: Context, instances: int = 1) -> None:
+    def draw(self, ctx: Context, instances: int = 1, carried: bytes = b"") -> None:
         key: Hashable = ctx.fixed.provoking_vertex
         if is_outlining(ctx) or _reads_ids(ctx):
             flags = self.attributes.get(EDGE_FLAG)
@@ -73,7 +70,7 @@ class Mesh:
                 self._draws.clear()
             draws = self._draws[key] = self._plan(ctx, key == SMOOTH_QUADS)
         for mode, source, count in draws:
-            submit(ctx, mode, source, 0, count, instances, 4)
+            submit(ctx, mode, source, 0, count, instances, 4, 0, None, carried)
 
     def _edge_flags(self, ctx: Context) -> NDArray[np.bool_]:
         positions = np.arange((self.runs[:, 1] + self.runs[:, 2]).max() + 1)
@@ -134,69 +131,3 @@ def needs_mesh(ctx: Context, mode: int, has_flags: bool) -> bool:
     if mode == GL.TRIANGLES:
         return is_outlining(ctx) and (has_flags or not ctx.compat.current[16 * EDGE_FLAG])
     return mode not in TOPOLOGIES
-
-
-class Batch:
-    """A log whose every glBegin has its glEnd, made ready to run any number of times."""
-
-    def __init__(self, log: bytes, lasting: bool) -> None:
-        records = np.frombuffer(log, np.uint32).reshape(-1, 5)
-        locations = log[:: RECORD.size]
-        assigned = sorted(set(locations) - {POSITION, BEGIN, END})
-        lasts = [(each, locations.rindex(each) * RECORD.size + 4) for each in assigned]
-        self._results = [(slice(16 * n, 16 * n + 16), log[at : at + 16]) for n, at in lasts]
-        # The first vertices may come before a location's first value, and take the current one.
-        self._inherited: list[tuple[slice, Storage, slice]] = []
-        self._mesh = None
-        if BEGIN in locations and POSITION in locations:
-            last_vertex = locations.rindex(POSITION)
-            used = [each for each in assigned if locations.index(each) < last_vertex]
-            self._mesh = self._gather(records, used, lasting)
-
-    def _gather(self, records: NDArray[np.uint32], used: list[int], lasting: bool) -> Mesh:
-        locations = records[:, 0]
-        (vertices,), (begins,), (ends,) = ((locations == n).nonzero() for n in (0, BEGIN, END))
-        runs = np.empty((len(begins), 3), np.int64)
-        runs[:, 0], runs[:, 1] = records[begins, 1], vertices.searchsorted(begins)
-        runs[:, 2] = vertices.searchsorted(ends) - runs[:, 1]
-        sources = np.empty((len(vertices), 1 + len(used)), np.int64)  # The record for each value.
-        sources[:, 0], unset = vertices, {}
-        for column, location in enumerate(used, 1):
-            (places,) = (locations == location).nonzero()
-            sources[:, column] = places[places.searchsorted(vertices) - 1]
-            if places[0] > vertices[0]:
-                unset[location] = int(vertices.searchsorted(places[0]))
-        rows, numbers = records[:, 1:][sources], None
-        if lasting and not unset and len(rows) >= _WORTH_SHARING:
-            rows, numbers = _distinct(rows)
-        storage, size = stored(rows.transpose(1, 0, 2)), 16 * len(rows)
-        attributes = {
-            location: Attribute(UNTYPED, storage, column * size, 16, 0)
-            for column, location in enumerate([POSITION, *used])
-        }
-        for location, count in unset.items():
-            start = attributes[location].offset
-            place = slice(16 * location, 16 * location + 16)
-            self._inherited.append((place, storage, slice(start, start + 16 * count)))
-        return Mesh(attributes, runs, numbers, in_order=not lasting)
-
-    def run(self, ctx: Context) -> None:
-        current = ctx.compat.current
-        for place, storage, part in self._inherited:
-            values = current[place] * ((part.stop - part.start) // 16)
-            if storage.array.data[part] != values:
-                storage.writable().data[part] = values
-        try:
-            if self._mesh is not None:
-                self._mesh.draw(ctx)
-        finally:
-            for place, value in self._results:
-                current[place] = value
-
-
-def _distinct(rows: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], Numbers]:
-    """Keep the first of equal vertices, which strips repeat, so that each is shaded once."""
-    whole = np.ascontiguousarray(rows).reshape(len(rows), -1).view(f"V{rows[0].nbytes}")[:, 0]
-    _, firsts, inverse = np.unique(whole, return_index=True, return_inverse=True)
-    kept = np.sort(firsts)
-    return rows[kept], kept.searchsorted(firsts)[inverse]

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import memory
-from rasterpipe.gl.compat.current import POSITION, RECORD, assign
-from rasterpipe.gl.compat.drawing import find_pipeline
-from rasterpipe.gl.compat.meshes import BEGIN, END, Batch
+from rasterpipe.gl.compat.batches import BEGIN, END, Batch, Form
+from rasterpipe.gl.compat.current import EDGE_FLAG, POSITION, RECORD, assign
+from rasterpipe.gl.compat.drawing import MOST_CARRIED, find_pipeline
 from rasterpipe.gl.compat.primitives import LISTED, SEPARATE, check_mode
 from rasterpipe.gl.compat.registry import ENTRIES, entry
 from rasterpipe.gl.errors import GLError, invalid_operation
@@ -22,8 +22,8 @@ _BEGINS = {mode: _MARK.pack(BEGIN, mode) for mode in LISTED}
 _END = _MARK.pack(END, 0)
 _NOT_MARKS = bytes(range(BEGIN))
 _LONGEST_LOG = 2**20  # Bytes, unless one run is longer.
-_REMEMBERED_BYTES = 2**23  # Of logs whose batches are kept, in case the next frame repeats them.
-_BYTES_PER_BATCH = 2048
+_LONGEST_CARRIED = MOST_CARRIED // 2
+_FORMS_KEPT = 256
 
 
 def is_whole(log: bytes) -> bool:
@@ -41,8 +41,8 @@ class Stream:
         self.mode: int | None = None  # Between glBegin and glEnd.
         self._begun_at = 0
         self._checked: set[int] = set()  # Modes that the present state can draw.
-        self._batches: dict[bytes, Batch] = {}
-        self._remembered = 0
+        self._modes = bytearray()  # Of each run in the log.
+        self._forms: dict[tuple[bytes, bytes], Form] = {}
 
     def begin(self, ctx: Context, mode: int) -> None:
         if self.mode is not None:
@@ -53,6 +53,7 @@ class Stream:
             self._checked.add(mode)
         self.mode, self._begun_at = mode, len(self.log)
         self.log += _BEGINS[mode]
+        self._modes.append(mode)
         if not self._begun_at:
             ctx.compat.route(ctx)
 
@@ -91,20 +92,22 @@ class Stream:
         if not self.log or self.mode is not None:
             return
         log = bytes(self.log)
+        locations = log[:: RECORD.size]
+        key = locations, bytes(self._modes)
         self.log.clear()
+        self._modes.clear()
         self._checked.clear()
         ctx.compat.route(ctx)
-        batch = self._batches.get(log)
-        if batch is None:
-            size = len(log) + _BYTES_PER_BATCH
-            if self._remembered + size > _REMEMBERED_BYTES:
-                self._batches.clear()
-                self._remembered = 0
-            batch = self._batches[log] = Batch(log, lasting=False)
-            self._remembered += size
-            ctx.queue.charge(size)
         try:
-            batch.run(ctx)
+            if len(log) > _LONGEST_CARRIED or EDGE_FLAG in locations:
+                ctx.queue.charge(len(log))
+                Batch(log, lasting=False).run(ctx)
+                return
+            if key not in self._forms:
+                if len(self._forms) == _FORMS_KEPT:
+                    self._forms.clear()
+                self._forms[key] = Form(log)
+            self._forms[key].run(ctx, log)
         except GLError as error:
             ctx.debug.report(error, "glEnd")
 

@@ -135,8 +135,8 @@ def array_draw(random, in_buffers, modes=MODES):
         if buffered:
             calls.append(("BufferData", GL.ARRAY_BUFFER, data.nbytes, data, GL.STATIC_DRAW))
         calls.append((f"{stem}Pointer", *form, 0, None if buffered else data))
-    arrays = [GL.VERTEX_ARRAY, *[GL.COLOR_ARRAY, GL.EDGE_FLAG_ARRAY][]
-        : random.integers(2 + (mode in FLAGGED))
+    arrays = [GL.VERTEX_ARRAY, GL.COLOR_ARRAY, GL.EDGE_FLAG_ARRAY][
+        : random.integers(1, 3 + (mode in FLAGGED))
     ]
     calls += [("EnableClientState", each) for each in arrays]
     indices = np.arange(first, first + count, dtype="u2")
