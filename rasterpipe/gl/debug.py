@@ -11,6 +11,7 @@ from rasterpipe.gl import enums as GL
 from rasterpipe.gl import memory
 from rasterpipe.gl.errors import (
     GLError,
+    RoutineError,
     below,
     choose,
     invalid_operation,
@@ -70,6 +71,8 @@ class Debug:
     def report(self, error: GLError, call: str) -> None:
         self.error = self.error or error.code
         text = f"{name_of(error.code)} in {call}: {error}"
+        if isinstance(error, RoutineError):
+            self._warned.add(text)
         self._tell(GL.DEBUG_TYPE_ERROR, error.code, GL.DEBUG_SEVERITY_HIGH, text)
 
     def warn(self, text: str) -> None:

@@ -21,6 +21,10 @@ class GLError(Exception):
         self.code = code
 
 
+class RoutineError(GLError):
+    """One that correct programs provoke and handle, and so deserves no warning."""
+
+
 class ContextLost(RuntimeError):
     """Results were asked of a context whose work was cut short."""
 

@@ -8,7 +8,7 @@ from rasterpipe import limits
 from rasterpipe.device.storage import address_of
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import images
-from rasterpipe.gl.errors import GLError, below, choose, invalid_enum
+from rasterpipe.gl.errors import RoutineError, below, choose, invalid_enum
 from rasterpipe.gl.registry import ENTRIES, INDEXED_VALUES, VALUES, answer, constants, entry
 from rasterpipe.jit.host import host_target
 
@@ -70,8 +70,10 @@ def lasting(text: str) -> int:
 @entry
 def glGetString(ctx: Context, name: int) -> int:
     if name == GL.EXTENSIONS:
-        if ctx.core:
-            raise GLError(GL.INVALID_ENUM, "the core profile lists its extensions by glGetStringi")
+        if ctx.core:  # PyOpenGL tries this way first.
+            raise RoutineError(
+                GL.INVALID_ENUM, "the core profile lists its extensions by glGetStringi"
+            )
         return lasting(" ".join(ctx.extensions) + " ")  # Clients search for a name and a space.
     target = host_target()
     strings = {
