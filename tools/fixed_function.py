@@ -67,12 +67,14 @@ def _lighting(dice: Dice) -> Iterator[Call]:
             ("Lightfv", light, "DIFFUSE", dice.vector(4)),
             ("Lightiv", light, "SPECULAR", (dice.vector(4) * 2**30).astype("i4")),
         )
+        if not shiny:  # Then llvmpipe gets spots and attenuation wrong.
+            continue
         if dice.chance(0.3):
             yield "Lightfv", light, "SPOT_DIRECTION", -position[:3]
             yield "Lighti", light, "SPOT_CUTOFF", dice.randint(10, 90)
             yield "Lightf", light, "SPOT_EXPONENT", dice.choice([0, 2.5, 20])
         for kind in ("CONSTANT", "LINEAR", "QUADRATIC"):
-            if shiny and dice.chance(0.3):  # With no shininess, llvmpipe attenuates wrongly.
+            if dice.chance(0.3):
                 yield "Lightf", light, f"{kind}_ATTENUATION", dice.random()
     for name in _MATERIAL:
         yield from dice.some(0.6, ("Materialfv", dice.choice(_FACES), name, dice.vector(4, 0, 0.7)))
@@ -198,18 +200,22 @@ def _state(dice: Dice) -> Iterator[Call]:
 def case(seed: int) -> list[Call]:
     """Two draws, with state that may be changed, and in part popped, between them."""
     dice = Dice(seed)
-    mode = dice.choice(["TRIANGLES"] * 5 + ["POINTS"])
+    mode = dice.choice(["TRIANGLES"] * 6 + ["POINTS", "LINES"])
     calls: list[Call] = [("MatrixMode", "PROJECTION")]
     calls += [dice.choice([("Frustum", -0.9, 1, -1, 0.9, 2, 9), ("Ortho", -2, 1.8, -1.9, 2, 1, 9)])]
     calls += [("MatrixMode", "MODELVIEW"), ("Translated", -0.5, 0, -4), *_placing(dice)]
     calls += [*_state(dice), *(_points(dice) if mode == "POINTS" else ()), *_placing(dice)]
-    calls += [("DrawArrays", mode, 0, 600 if mode == "TRIANGLES" else 90), *_placing(dice)]
+    calls += [("DrawArrays", mode, 0, 90 if mode == "POINTS" else 600), *_placing(dice)]
     if dice.chance(0.3):
         # llvmpipe's pop forgets materials, clip planes, the colour sum and, by one bit, lights.
         mask = dice.getrandbits(20) | GL.LIGHTING_BIT
         changes = [call for call in _state(dice) if not call[0].startswith(("Material", "Clip"))]
         changes = [call for call in changes if call != ("Enable", "COLOR_SUM")]
         calls += [("PushAttrib", mask), *changes, ("PopAttrib",)]
+    elif dice.chance(0.4):
+        switches = [call[1] for call in calls if call[0] == "Enable"]
+        calls += [("Disable", name) for name in switches if dice.chance(0.3)]
+        calls += _state(dice)
     return [*calls, ("Translatef", 1, 0, 0), ("DrawArrays", mode, 0, 300)]
 
 

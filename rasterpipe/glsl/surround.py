@@ -234,6 +234,7 @@ class _FragmentInputs:
 
 def _test_fragments(stage: LinkedStage, emulation: Emulation) -> None:
     alpha: ir.Expression | None = None
+    coverage = _round_point(stage) if emulation.smooth_points else None
     for symbol in stage.of("output"):
         variable, element = symbol.variable, innermost(symbol.variable.type)
         assert isinstance(element, Numeric)
@@ -244,6 +245,9 @@ def _test_fragments(stage: LinkedStage, emulation: Emulation) -> None:
             colours = [_at(colours[0], i) for i in range(variable.type.length)]
         for colour in colours if emulation.clamp_fragment else ():
             _finish_with(stage, colour, _saturated(colour))
+        if coverage and element == VEC4:
+            for each in (_at(colour, 3) for colour in colours):
+                _finish_with(stage, each, _op(FLOAT, "mul", each, coverage))
         if not variable.location and not variable.index and element == VEC4:
             alpha = _at(colours[0], 3)
     if emulation.alpha_test == "never":
@@ -256,6 +260,20 @@ def _test_fragments(stage: LinkedStage, emulation: Emulation) -> None:
         _keep_if(stage, _op(BOOL, _RELATIONS[emulation.alpha_test], *pair))
     if emulation.polygon_stipple:
         _stipple(stage)
+
+
+def _round_point(stage: LinkedStage) -> ir.Expression:
+    """Return the coverage, which falls with the squared distance over the outermost pixel."""
+    point = _read(_use(stage, "gl_PointCoord", _VEC2, "input", "PointCoord"))
+    spoke = _op(_VEC2, "sub", point, _constant(_VEC2, 0.5, 0.5))
+    solid = _op(FLOAT, "sub", _constant(FLOAT, 0.5), _op(FLOAT, "dFdx", _at(point, 0)))
+    inside, band = (
+        _op(FLOAT, "sub", _constant(FLOAT, 0.25), squared)
+        for squared in (_op(FLOAT, "dot", spoke, spoke), _op(FLOAT, "mul", solid, solid))
+    )
+    _keep_if(stage, _op(BOOL, "ge", inside, _constant(FLOAT, 0.0)))
+    band = _op(FLOAT, "max", band, _constant(FLOAT, 1e-6))
+    return _saturated(_op(FLOAT, "div", inside, band))
 
 
 def _stipple(stage: LinkedStage) -> None:

@@ -48,6 +48,7 @@ class Images:
         for target, kind in KINDS.items():
             self._by_type[kind.arrayed][kind.dimension] = self.bound[target]
         self.unit_samplers: list[Sampler | None] = [None] * UNITS
+        self.lod_biases: dict[int, float] = {}  # By unit, in the compatibility profile.
         self.proxies: dict[int, dict[int, Level]] = {}
 
         self.renderbuffer: Renderbuffer | None = None
@@ -68,9 +69,11 @@ class Images:
         """Return what a shader's sampler reads: the same object for as long as nothing changes."""
         texture = self._by_type[type.arrayed][type.dimension][unit]
         sampler = self.unit_samplers[unit]
-        return texture.views.get(sampler and sampler.version) or views.view(
-            texture, sampler, GL.TEXTURE_CUBE_MAP_SEAMLESS in self._ctx.enabled
-        )
+        view = texture.views.get(sampler and sampler.version)
+        if view is None or self.lod_biases:
+            seamless = GL.TEXTURE_CUBE_MAP_SEAMLESS in self._ctx.enabled
+            return views.view(texture, sampler, seamless, self.lod_biases.get(unit, 0.0))
+        return view
 
     def complete(self, framebuffer: Framebuffer) -> Setup:
         return framebuffer.complete(self._group.definitions)

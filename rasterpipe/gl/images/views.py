@@ -108,18 +108,24 @@ def _of_images(texture: Texture, parameters: Mapping[int, Any], seamless: bool) 
     return SampledTexture(images, state, swizzle, normalized=dimension != "2DRect")
 
 
-def view(texture: Texture, sampler: Sampler | None, seamless: bool) -> SampledTexture:
+def view(
+    texture: Texture, sampler: Sampler | None, seamless: bool, bias: float = 0.0
+) -> SampledTexture:
     """Return the texture's view for a sampler, from its `views` or else newly put there."""
     key: Hashable = sampler and sampler.version
     if texture.kind.dimension == "Cube":
         key = (key, seamless)
     elif texture.buffer is not None:
         key = texture.buffer.storage
+    if bias:  # That of the unit adds to the sampler's own.
+        key = (key, bias, GL.TEXTURE_LOD_BIAS)
     if key not in texture.views:
         if len(texture.views) == _MOST_VIEWS or texture.buffer is not None:
             texture.views.clear()
         if texture.kind.dimension == "Buffer":
             texture.views[key] = _of_buffer(texture)
         else:
-            texture.views[key] = _of_images(texture, (sampler or texture).parameters, seamless)
+            parameters = (sampler or texture).parameters.copy()
+            parameters[GL.TEXTURE_LOD_BIAS] += bias
+            texture.views[key] = _of_images(texture, parameters, seamless)
     return texture.views[key]

@@ -285,6 +285,42 @@ def test_plain_points_are_rounded_and_break_ties_as_on_llvmpipe(compatible, refe
     assert np.array_equal(points_on_corners(compatible, size), theirs)
 
 
+@pytest.mark.parametrize("fragment", [None, "void main() { gl_FragColor = vec4(1); }"])
+def test_a_smooth_point_is_a_disc_with_a_soft_edge(compatible, fragment):
+    gl, picture = canvas(compatible)
+    gl.UseProgram(gl.link(None, fragment) if fragment else 0)
+    setup = "Disable(POINT_SPRITE); Enable(POINT_SMOOTH); Enable(BLEND); BlendFunc(SRC_ALPHA, ONE)"
+    assert perform(compatible, f"{setup}; PointSize(12); Begin(POINTS); Vertex2f(0, 0); End()") == 0
+    away, red = np.hypot(*(np.indices((16, 16)) - 7.5)), picture()[..., 0]
+    assert np.array_equal(red == 255, away < 5)
+    assert np.array_equal(red == 0, away > 6)
+
+
+def biased(ctx):
+    gl, picture = canvas(ctx)
+    gl.ActiveTexture(GL.TEXTURE0 + 9)
+    gl.Enable(GL.TEXTURE_2D)
+    for level, side in enumerate((4, 2, 1)):
+        texels = np.full(64, 100 * level, "u1")
+        gl.TexImage2D(
+            GL.TEXTURE_2D, level, GL.RGBA, side, side, 0, GL.RGBA, GL.UNSIGNED_BYTE, texels
+        )
+    program = gl.link(
+        None,
+        "uniform sampler2D s; void main() { gl_FragColor = texture2D(s, gl_FragCoord.xy / 4.); }",
+    )
+    gl.UseProgram(program)
+    gl.Uniform1i(gl.GetUniformLocation(program, "s"), 9)
+    for bias in (0, 1):
+        gl.TexEnvf(GL.TEXTURE_FILTER_CONTROL, GL.TEXTURE_LOD_BIAS, bias)
+        gl.Rectf(bias - 1, -1, bias, 1)
+    return picture()[0, ::8, 0].tolist()
+
+
+def test_the_bias_of_any_unit_reaches_shaders(compatible, reference):
+    assert biased(compatible) == reference.compatible(biased) == [0, 100]
+
+
 def test_a_stipple_is_unpacked_and_packed_by_the_pixel_store(compatible):
     gl = Raw(compatible)
     given, returned = np.random.default_rng(1).integers(0, 256, (34, 8), "u1"), np.zeros(128, "u1")

@@ -79,7 +79,7 @@ _IMAGE_FIELDS = {
     GL.COLOR_BUFFER_BIT: ("clear_color", "clamp_read_color"),
     GL.DEPTH_BUFFER_BIT: ("clear_depth",),
     GL.STENCIL_BUFFER_BIT: ("clear_stencil",),
-    GL.TEXTURE_BIT: ("active_unit",),
+    GL.TEXTURE_BIT: ("active_unit", "lod_biases"),
 }
 
 

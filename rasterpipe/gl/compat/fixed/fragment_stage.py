@@ -27,7 +27,6 @@ class Stage(NamedTuple):
     unit: int
     target: int
     depth_mode: int  # What becomes of the result of a comparison; 0 if none is made.
-    biased: bool
     color: Combiner
     alpha: Combiner
 
@@ -36,7 +35,6 @@ class FragmentKey(NamedTuple):
     stages: tuple[Stage, ...]
     sums: bool
     fog: int
-    smooths: bool
 
 
 # Each function, and how many arguments it takes.
@@ -69,13 +67,6 @@ _CLEARNESS = {
     GL.EXP: "exp(-gl_Fog.density * gl_FogFragCoord)",
     GL.EXP2: "exp(-(gl_Fog.density * gl_FogFragCoord) * (gl_Fog.density * gl_FogFragCoord))",
 }
-# As in llvmpipe, coverage falls with the squared distance over the outermost pixel.
-_SMOOTH_POINT = """
-vec2 spoke = 2.0 * gl_PointCoord - 1.0;
-float reach = dot(spoke, spoke), solid = 1.0 - abs(dFdx(spoke.x));
-if (reach > 1.0) discard;
-if (reach > solid * solid) color.a *= (1.0 - reach) / (1.0 - solid * solid);
-"""
 
 
 def _combiner(function: int, *sources: int) -> Combiner:
@@ -136,11 +127,10 @@ def _stage(ctx: Context, target: int, unit: int) -> Stage | None:
         base = GL.RGB if mode == GL.RED else mode
         if (images.unit_samplers[unit] or texture).parameters[GL.TEXTURE_COMPARE_MODE]:
             depth_mode = mode
-    biased = state.values[unit, GL.TEXTURE_LOD_BIAS] != 0 and target != GL.TEXTURE_RECTANGLE
-    return Stage(unit, target, depth_mode, biased, *_combiners(state, unit, base))
+    return Stage(unit, target, depth_mode, *_combiners(state, unit, base))
 
 
-def fragment_key(ctx: Context, lit: bool, smooths: bool) -> FragmentKey:
+def fragment_key(ctx: Context, lit: bool) -> FragmentKey:
     state = ctx.compat.fixed
     stages: dict[int, Stage] = {}
     for unit in sorted({unit for _, unit in state.targets}):
@@ -152,7 +142,7 @@ def fragment_key(ctx: Context, lit: bool, smooths: bool) -> FragmentKey:
     if lit:
         sums = state.values[GL.LIGHT_MODEL_COLOR_CONTROL] == GL.SEPARATE_SPECULAR_COLOR
     fog = state.values[GL.FOG_MODE] if GL.FOG in state.switches else 0
-    return FragmentKey(tuple(stages.values()), sums, fog, smooths)
+    return FragmentKey(tuple(stages.values()), sums, fog)
 
 
 def _lookup(stage: Stage) -> str:
@@ -160,7 +150,7 @@ def _lookup(stage: Stage) -> str:
     call, coordinates = "textureProj", f"gl_TexCoord[{unit}]"
     if stage.target == GL.TEXTURE_CUBE_MAP:
         call, coordinates = "texture", coordinates + ("" if stage.depth_mode else ".stp")
-    texel = f"{call}(rp__sampler{unit}, {coordinates}{f', rp__bias{unit}' * stage.biased})"
+    texel = f"{call}(rp__sampler{unit}, {coordinates})"
     return f"vec4 texel{unit} = {_DEPTH_MODES.get(stage.depth_mode, '{}').format(texel)};"
 
 
@@ -188,7 +178,7 @@ def fragment_source(key: FragmentKey) -> str:
     for stage in key.stages:
         unit, kind = stage.unit, KINDS[stage.target].dimension + "Shadow" * bool(stage.depth_mode)
         head.append(f"uniform sampler{kind} rp__sampler{unit};")
-        head.append(f"uniform vec4 rp__color{unit}; uniform float rp__bias{unit};")
+        head.append(f"uniform vec4 rp__color{unit};")
         color = _combined(key, unit, stage.color, "rgb")
         if stage.color.function == GL.DOT3_RGBA:
             body.append(f"color = ({color}).rrrr;")
@@ -199,6 +189,4 @@ def fragment_source(key: FragmentKey) -> str:
     if key.fog:
         body.append(f"float clearness = clamp({_CLEARNESS[key.fog]}, 0.0, 1.0);")
         body.append("color.rgb = mix(gl_Fog.color.rgb, color.rgb, clearness);")
-    if key.smooths:
-        body.append(_SMOOTH_POINT)
     return "\n".join([*head, "void main() {", *body, "gl_FragColor = color;", "}"])

@@ -17,7 +17,6 @@ _SELECTION = "selection is not supported; to pick, draw each object in a colour 
 _FEEDBACK = "feedback mode is not supported; use transform feedback"
 _EVALUATORS = "evaluators are not supported; work out the vertices, and draw those"
 _ACCUMULATION = "there is no accumulation buffer; blend into a floating-point framebuffer"
-_IMAGING = "the imaging subset is not supported; use a fragment shader"
 
 # By parts of the calls' names.
 _CALLS = {
@@ -25,7 +24,6 @@ _CALLS = {
     _FEEDBACK: ("glFeedbackBuffer",),
     _EVALUATORS: ("glMap1", "glMap2", "glMapGrid", "glEval", "glGetMap"),
     _ACCUMULATION: ("glAccum",),
-    _IMAGING: ("ColorTable", "ColorSubTable", "Convolution", "Separable", "Histogram", "Minmax"),
 }
 LEFT_OUT_SWITCHES = {
     **dict.fromkeys(range(GL.MAP1_COLOR_4, GL.MAP1_VERTEX_4 + 1), _EVALUATORS),

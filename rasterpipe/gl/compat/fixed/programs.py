@@ -16,7 +16,15 @@ from rasterpipe.gl.compat.fixed.fragment_stage import (
 )
 from rasterpipe.gl.compat.fixed.lighting import follow_color
 from rasterpipe.gl.compat.fixed.parameters import clamps, color_formats
-from rasterpipe.gl.compat.fixed.state import CODE, EVERYTHING, MATERIAL, OTHER, UNITS, State
+from rasterpipe.gl.compat.fixed.state import (
+    CODE,
+    EVERYTHING,
+    MATERIAL,
+    OTHER,
+    SWITCHED,
+    UNITS,
+    State,
+)
 from rasterpipe.gl.compat.fixed.uniforms import Feeder
 from rasterpipe.gl.compat.fixed.vertex_stage import (
     VertexKey,
@@ -70,12 +78,12 @@ def _emulation(ctx: Context, shape: str, drawn: str, two_sided: bool) -> glsl.Em
         clamp_fragment=state.clamps_fragments and clamping_shows,
         coord_replace=sum(values[u, GL.COORD_REPLACE] << u for u in UNITS) if sprites else 0,
         polygon_stipple=drawn == "triangle" and GL.POLYGON_STIPPLE in switches,
+        smooth_points=drawn == "point" and not sprites and _smooths_points(ctx),
     )
 
 
 def _smooths_points(ctx: Context) -> bool:
-    switches = ctx.compat.fixed.switches
-    if GL.POINT_SMOOTH not in switches or GL.POINT_SPRITE in switches:
+    if GL.POINT_SMOOTH not in ctx.compat.fixed.switches:
         return False
     return GL.MULTISAMPLE not in ctx.enabled or ctx.images.draw_target().samples == 1
 
@@ -114,12 +122,13 @@ class Chooser:
         # What the choice rests on, besides the state.
         self._own, self._mode = NO_EXECUTABLE, PIXELS
         self._views: list[object] = []
+        self._switches = state.switches.copy()
 
     def prepare(self, ctx: Context, mode: int) -> Executable:
         """Return what to draw with, its uniforms up to date."""
         state, own, sampled = self._state, ctx.executable, ctx.images.sampled
         views: list[object] = self._views
-        if state.targets and (ctx.resources is None or state.changed & CODE):
+        if state.targets and (ctx.resources is None or state.changed & (CODE | SWITCHED)):
             views = [sampled(unit, SAMPLERS[target]) for target, unit in state.targets]
         if (
             state.changed & CODE
@@ -127,10 +136,12 @@ class Chooser:
             or mode != self._mode
             or own is not self._own
             or views != self._views
+            or (state.changed & SWITCHED and state.switches != self._switches)
         ):
             state.changed |= CODE  # In case the choice fails.
             self._switch(ctx, self._choose(ctx, mode))
             self._own, self._mode, self._views = own, mode, views
+            self._switches = state.switches.copy()
         feeder = self._feeder
         if own is not NO_EXECUTABLE:
             if isinstance(feeder.executable, Variant):
@@ -168,17 +179,11 @@ class Chooser:
         stippled = drawn == "line" and GL.LINE_STIPPLE in switches
         if stippled and state.values[GL.LINE_STIPPLE_PATTERN] != SOLID_LINE:
             raise invalid_operation("line stipple is not supported; disable GL_LINE_STIPPLE")
-        smooths = drawn == "point" and _smooths_points(ctx)
-        if smooths and "fragment" in stages:
-            raise invalid_operation(
-                "GL_POINT_SMOOTH is not supported with a fragment shader; disable it, and round "
-                "the points by gl_PointCoord"
-            )
 
         lit = "vertex" not in stages and GL.LIGHTING in switches
         fragment, units = None, list(UNITS)
         if "fragment" not in stages:
-            fragment = fragment_key(ctx, lit, smooths)
+            fragment = fragment_key(ctx, lit)
             units = [stage.unit for stage in fragment.stages]
         vertex: _Vertex = None
         two_sided, attenuates = GL.VERTEX_PROGRAM_TWO_SIDE in switches, False
@@ -188,7 +193,7 @@ class Chooser:
             vertex = vertex_key(state, units, not fragment or fragment.fog != 0, drawn == "point")
             two_sided, attenuates = lit and state.values[GL.LIGHT_MODEL_TWO_SIDE], vertex.attenuates
         if drawn in ("point", "pixel"):
-            plain = drawn == "point" and not smooths and GL.POINT_SPRITE not in switches
+            plain = drawn == "point" and switches.isdisjoint((GL.POINT_SMOOTH, GL.POINT_SPRITE))
             change(ctx, "whole_points", plain)
             change(ctx, "attenuates_points", attenuates)
         state.set(GL.POINT_SIZE, (ctx.fixed.point_size, ctx.fixed.point_fade_threshold), OTHER)

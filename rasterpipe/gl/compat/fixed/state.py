@@ -18,6 +18,7 @@ MODELVIEW, PROJECTION, MATERIAL, LIGHTING, TEXTURE_MATRIX, PLANES, OTHER = (
     1 << bit for bit in range(7)
 )
 CODE = 1 << 7  # The change may call for another shader.
+SWITCHED = 1 << 8  # So may this, unless the switches have been put back.
 EVERYTHING = CODE - 1
 
 DEFAULTS: dict[Hashable, Any] = {}

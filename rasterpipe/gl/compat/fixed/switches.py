@@ -9,8 +9,7 @@ from rasterpipe.gl import enums as GL
 from rasterpipe.gl import switches as core
 from rasterpipe.gl.compat.fixed.left_out import LEFT_OUT_SWITCHES
 from rasterpipe.gl.compat.fixed.lighting import follow_color
-from rasterpipe.gl.compat.fixed.parameters import active_unit
-from rasterpipe.gl.compat.fixed.state import CODE, LIGHTING, LIGHTS
+from rasterpipe.gl.compat.fixed.state import LIGHTING, LIGHTS, SWITCHED, UNITS
 from rasterpipe.gl.compat.registry import ENTRIES, VALUES, entry
 from rasterpipe.gl.errors import invalid_operation
 
@@ -47,14 +46,18 @@ def _switcher(on: bool, in_core: Callable[[Context, int], None]) -> Callable[[Co
                 raise invalid_operation(LEFT_OUT_SWITCHES[name])
             return
         state = ctx.compat.fixed
-        key = (name, active_unit(ctx)) if name in PER_UNIT else name
+        key: int | tuple[int, int] = name
+        if name in PER_UNIT:
+            key = name, ctx.images.active_unit
+            if ctx.images.active_unit not in UNITS:  # Programs with shaders do this from habit.
+                return
         if (key in state.switches) != on:
             if name == GL.COLOR_MATERIAL:
                 follow_color(ctx)
-            state.switches ^= {key}
+            (state.switches.add if on else state.switches.remove)(key)
             if name in TARGETS:
                 state.targets ^= {(name, ctx.images.active_unit)}
-            state.changed |= LIGHTING if name in LIGHTS else CODE
+            state.changed |= LIGHTING if name in LIGHTS else SWITCHED
 
     return switch
 
@@ -66,7 +69,8 @@ ENTRIES["glDisable"] = _switcher(False, core.glDisable)
 @entry
 def glIsEnabled(ctx: Context, name: int) -> bool:
     if name in SWITCHES:
-        return ((name, active_unit(ctx)) if name in PER_UNIT else name) in ctx.compat.fixed.switches
+        key = (name, ctx.images.active_unit) if name in PER_UNIT else name
+        return key in ctx.compat.fixed.switches
     return name not in LEFT_OUT_SWITCHES and core.glIsEnabled(ctx, name)
 
 

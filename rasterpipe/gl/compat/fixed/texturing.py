@@ -15,7 +15,7 @@ from rasterpipe.gl.compat.fixed.parameters import (
     declare_getters,
     declare_setters,
 )
-from rasterpipe.gl.compat.fixed.state import CODE, COORDINATES, OTHER, PLANES, UNITS, declare
+from rasterpipe.gl.compat.fixed.state import CODE, COORDINATES, PLANES, UNITS, declare
 from rasterpipe.gl.compat.registry import constants
 from rasterpipe.gl.errors import choose, invalid_enum, invalid_value, name_of, one_of
 
@@ -41,7 +41,7 @@ _ENVIRONMENT = {
     GL.COMBINE_ALPHA: choice(*_FUNCTIONS),
     GL.RGB_SCALE: _SCALE,
     GL.ALPHA_SCALE: _SCALE,
-    GL.TEXTURE_LOD_BIAS: Parameter(0.0, OTHER | CODE),
+    GL.TEXTURE_LOD_BIAS: Parameter(0.0),
     GL.COORD_REPLACE: Parameter(False, CODE),
 }
 for _index, _operand in enumerate((GL.SRC_COLOR, GL.SRC_COLOR, GL.SRC_ALPHA)):
@@ -67,23 +67,30 @@ _GENERATION = {
 }
 
 
-def _environment_key(ctx: Context, name: int, target: int) -> tuple[int, int]:
+def _check_target(name: int, target: int) -> None:
     wanted = _TARGETS.get(name, GL.TEXTURE_ENV)
     if target != wanted:
         raise invalid_enum(f"for {name_of(name)}, target", target, [wanted])
-    return active_unit(ctx), name
 
 
 def _store_environment(ctx: Context, name: int, value: Any, target: int) -> None:
-    parameter = _ENVIRONMENT[name]
-    key = _environment_key(ctx, name, target)
+    """Every unit has a bias. The later ones take the rest without an error, as in llvmpipe."""
+    images, parameter = ctx.images, _ENVIRONMENT[name]
+    _check_target(name, target)
     if parameter is _SCALE and value not in (1, 2, 4):
         raise invalid_value(f"{name_of(name)} is {value}; it must be 1, 2 or 4")
-    ctx.compat.fixed.set(key, value, parameter.topics)
+    if name == GL.TEXTURE_LOD_BIAS:
+        images.lod_biases = images.lod_biases | {images.active_unit: value}
+        ctx.resources = None
+    elif images.active_unit in UNITS:
+        ctx.compat.fixed.set((images.active_unit, name), value, parameter.topics)
 
 
 def _load_environment(ctx: Context, name: int, target: int) -> Any:
-    return ctx.compat.fixed.values[_environment_key(ctx, name, target)]
+    _check_target(name, target)
+    if name == GL.TEXTURE_LOD_BIAS:
+        return ctx.images.lod_biases.get(ctx.images.active_unit, 0.0)
+    return ctx.compat.fixed.values.get((ctx.images.active_unit, name), _ENVIRONMENT[name].default)
 
 
 def _store_generation(ctx: Context, name: int, value: Any, coordinate: int) -> None:

@@ -27,7 +27,6 @@ from rasterpipe.gl.compat.fixed.state import (
     UNITS,
     State,
 )
-from rasterpipe.gl.images.views import MAX_LOD_BIAS
 
 if TYPE_CHECKING:
     from rasterpipe.gl.executable import Executable
@@ -159,14 +158,9 @@ def _environment_color(unit: int, state: State) -> Vector:
     return _clamped(state, state.values[unit, GL.TEXTURE_ENV_COLOR])
 
 
-def _bias(unit: int, state: State) -> Vector:
-    return [min(max(state.values[unit, GL.TEXTURE_LOD_BIAS], -MAX_LOD_BIAS), MAX_LOD_BIAS)]
-
-
 def _declare_unit(unit: int) -> None:
     SOURCES[f"rp__matrix{unit}"] = TEXTURE_MATRIX, lambda state: state.texture_matrices[unit].top
     SOURCES[f"rp__color{unit}"] = OTHER, partial(_environment_color, unit)
-    SOURCES[f"rp__bias{unit}"] = OTHER, partial(_bias, unit)
     for space, name in {"object": GL.OBJECT_PLANE, "eye": GL.EYE_PLANE}.items():
         planes = _gathered(*[(unit, coordinate, name) for coordinate in COORDINATES])
         SOURCES[f"rp__{space}_planes{unit}"] = PLANES, planes
