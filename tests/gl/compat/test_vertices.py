@@ -5,6 +5,7 @@ import pytest
 
 from rasterpipe.device.queue import Queue
 from rasterpipe.gl import enums as GL
+from rasterpipe.gl.compat import array_draws, stream
 from rasterpipe.gl.compat.current import SETTERS
 from rasterpipe.gl.dispatch import Loader
 from rasterpipe.gl.signatures import SIGNATURES
@@ -209,6 +210,16 @@ def test_primitive_ids_count_quads_and_start_again_with_each_run(compatible):
     ]
     ids = play(compatible, calls)[0][..., 0] - 1
     np.testing.assert_array_equal(ids, np.kron([[0, 1], [2, 0]], np.ones((32, 32))))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_long_and_short_runs_and_arrays_draw_alike(compatible, monkeypatch, seed):
+    calls = [("PushAttrib", GL.ALL_ATTRIB_BITS), *scripts.immediate(np.random.default_rng(seed))]
+    calls += [*scripts.arrays(np.random.default_rng(seed)), ("PopAttrib",)]
+    carried = play(compatible, calls)[0]
+    monkeypatch.setattr(stream, "_LONGEST_CARRIED", 0)
+    monkeypatch.setattr(array_draws, "MOST_CARRIED", 0)
+    np.testing.assert_array_equal(play(compatible, calls)[0], carried)
 
 
 def read_back(ctx):
