@@ -19,7 +19,8 @@ from tools.clients.judging import judge, percent
 from tools.clients.process import OURS, SIZE, ClientFailed, Process
 from tools.drivers import DRIVERS
 
-CASES = {name: (name, SIZE) for name in CLIENTS} | {"mujoco-84": ("mujoco", (84, 84))}
+CASES = {name: (name, SIZE) for name, client in CLIENTS.items() if client.can_run}
+CASES["mujoco-84"] = "mujoco", (84, 84)
 WARM_UP_FRAMES = 2
 ROW = "{:<26}{:>12}{:>12}{:>12}{:>8}  {}"
 

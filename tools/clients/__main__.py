@@ -26,6 +26,9 @@ def last_frame(name: str, driver: str) -> Arrays:
 
 
 def check(name: str, folder: Path) -> bool:
+    if not CLIENTS[name].can_run:
+        print(f"{name:<30}skipped: it needs an older Python", flush=True)
+        return True
     try:
         differences = judge(last_frame(name, OURS), last_frame(name, "new"), folder / name)
     except ClientFailed as error:

@@ -20,6 +20,11 @@ class Client:
     program: str
     requirements: tuple[str, ...]
     switches: dict[str, str] = field(default_factory=dict)
+    last_python: tuple[int, int] | None = None  # The latest that its pins work with.
+
+    @property
+    def can_run(self) -> bool:
+        return self.last_python is None or sys.version_info[:2] <= self.last_python
 
     def python(self) -> Path:
         """Return the interpreter of this client's environment, which is made if need be.
@@ -33,7 +38,7 @@ class Client:
             CACHE / "clients" / f"{self.requirements[0].split('=')[0]}-{digest.hexdigest()[:8]}"
         )
         python, finished = folder / "bin" / "python", folder / "finished"
-        if not finished.exists():
+        if not (finished.exists() and python.exists()):
             venv.create(folder, clear=True, symlinks=True)
             (packages,) = folder.glob("lib/python*/site-packages")
             (packages / "inherited.pth").write_text(f"{CHECKOUT}\n{inherited}\n")
@@ -54,7 +59,9 @@ CLIENTS = {
     "zengl": Client("zengl_bloom", ("zengl==2.7.3",), _GLCONTEXT),
     "pyopengl": Client("pyopengl_terrain", ("PyOpenGL==4.0.0",), _PYOPENGL),
     "pyopengl-legacy": Client("pyopengl_orrery", ("PyOpenGL==3.1.10",), _PYOPENGL),
-    "pyrender": Client("pyrender_table", ("pyrender==0.1.45", "numpy<2"), _PYOPENGL | _PYGLET),
+    "pyrender": Client(
+        "pyrender_table", ("pyrender==0.1.45", "numpy<2"), _PYOPENGL | _PYGLET, last_python=(3, 11)
+    ),
     "pyglet": Client("pyglet_dashboard", ("pyglet==2.1.19",), _PYGLET),
     "arcade": Client("arcade_level", ("arcade==3.3.3",), {"ARCADE_HEADLESS": "True"}),
     "vispy": Client("vispy_plots", ("vispy==0.17.0", "PyOpenGL==3.1.10"), _PYOPENGL),
