@@ -173,7 +173,8 @@ def glInterleavedArrays(ctx: Context, format: int, stride: int, offset: int) -> 
         type = GL.FLOAT if part.endswith("F") else GL.UNSIGNED_BYTE
         _point(ctx, kind, int(part[1]), type, stride or sum(lengths), offset)
         ctx.array.set_enabled(_slot(ctx, kind), True)
-        offset += length
+        if offset or ctx.buffers[GL.ARRAY_BUFFER]:  # A null pointer stays one.
+            offset += length
 
 
 def _element(pointer: Pointer, index: int) -> list[float]:
