@@ -55,6 +55,8 @@ class Plan:
         names = [each and (each if state.srgb else each.linear()).name for each in layout.colors]
         self.lenient = names == ["rgba8"] and layout.depth_stencil is None and layout.samples == 1
         self.antialiased = self.shape == "line" and state.line_smooth and not self.multisampled
+        reads = program.fragment.inputs if program.fragment else ()
+        self.counted = self.shape == "line" and "LineCount" in reads
         self.rasterizes = state.rasterize
         self.depth = depth_key(state, layout.depth_stencil, layout.aspects)
         self.outputs = tuple(
@@ -99,6 +101,7 @@ class Plan:
             state.point_origin_upper_left and "PointCoord" in reads,
             program.origin_upper_left,
             program.pixel_center_integer,
+            self.counted,
         )
         built_ins = _kept(self.last_stage, shaded + others)
         varyings = len(program.varyings) if self.rasterizes and self._shades() else 0
@@ -178,6 +181,7 @@ class Plan:
                 next(iter(row.slots("PointSize")), None),
                 next(iter(row.slots("Layer")), None) if self.layout.layered else None,
                 state.whole_points and self.shape == "point" and not self.multisampled,
+                self.counted,
             ),
         )
 

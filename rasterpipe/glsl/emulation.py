@@ -19,6 +19,7 @@ class Emulation(Struct, frozen=True):
     clamp_fragment: bool = False
     coord_replace: int = 0  # A bit for each gl_TexCoord that gl_PointCoord replaces.
     polygon_stipple: bool = False  # By the rows of gl_PolygonStipple; the left pixel is bit 31.
+    line_stipple: bool = False  # By gl_LineStipple.
     smooth_points: bool = False  # They become discs, with their coverage in alpha.
 
     def fitted(self, linked: Linked) -> Emulation:

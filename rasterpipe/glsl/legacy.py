@@ -107,6 +107,7 @@ UNIFORMS: dict[str, Type] = {
 # State that emulation reads, and that no shader can name.
 HIDDEN_UNIFORMS: dict[str, Type] = {
     "gl_AlphaReference": FLOAT,
+    "gl_LineStipple": Numeric("float", 2),  # The pattern, and the factor.
     "gl_PolygonStipple": Array(UINT, 32),
 }
 

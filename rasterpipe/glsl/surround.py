@@ -260,6 +260,8 @@ def _test_fragments(stage: LinkedStage, emulation: Emulation) -> None:
         _keep_if(stage, _op(BOOL, _RELATIONS[emulation.alpha_test], *pair))
     if emulation.polygon_stipple:
         _stipple(stage)
+    if emulation.line_stipple:
+        _dash(stage)
 
 
 def _round_point(stage: LinkedStage) -> ir.Expression:
@@ -286,6 +288,15 @@ def _stipple(stage: LinkedStage) -> None:
     )
     row = ir.Index(UINT, _NOWHERE, _state(stage, "gl_PolygonStipple"), y)
     _keep_if(stage, _op(BOOL, "ge", _op(UINT, "shl", row, x), _constant(UINT, 1 << 31)))
+
+
+def _dash(stage: LinkedStage) -> None:
+    count = _read(_use(stage, "gl_LineCount", FLOAT, "input", "LineCount"))
+    pattern, factor = (_at(_state(stage, "gl_LineStipple"), i) for i in (0, 1))
+    step = _op(INT, "convert", _op(FLOAT, "div", count, factor))
+    bit = _op(INT, "shl", _constant(INT, 1), _op(INT, "bitand", step, _constant(INT, 15)))
+    chosen = _op(INT, "bitand", _op(INT, "convert", pattern), bit)
+    _keep_if(stage, _op(BOOL, "ne", chosen, _constant(INT, 0)))
 
 
 def _keep_if(stage: LinkedStage, condition: ir.Expression) -> None:

@@ -47,6 +47,7 @@ class InputKey(Struct, frozen=True):
     point_origin_upper_left: bool
     origin_upper_left: bool
     pixel_center_integer: bool
+    counted: bool = False  # Then the last of those four holds the count of pixels along a line.
 
     @property
     def row(self) -> Row:
@@ -57,7 +58,8 @@ class InputKey(Struct, frozen=True):
         slots = [_LINEAR] * 4 + list(self.varyings)
         for name, size in self.built_ins:
             slots += [Varying() if name == "ClipDistance" else _FLAT] * size
-        return slots + [slots[-1]] * (-len(slots) % 4) + [_LINEAR] * 4 * self.antialiased
+        measures = [_LINEAR] * 4 * (self.antialiased or self.counted)
+        return slots + [slots[-1]] * (-len(slots) % 4) + measures
 
 
 def make_planes(key: InputKey, scratch: Pointer, count: Int) -> None:
@@ -77,9 +79,15 @@ def make_planes(key: InputKey, scratch: Pointer, count: Int) -> None:
                 prefetch(row + offset)
     for index, primitive, rows in primitives():
         xs, ys, qs = ([load(row + 4 * slot, F32) for row in rows] for slot in (X, Y, Q))
+        smooth, given = key.antialiased or len(set(key.positions)) > 1, {}
+        if key.counted:
+            # An aliased line draws a pixel on leaving its diamond: on average, a quarter later.
+            before = primitive.items("vertices")[2].view(F32) + (0.0 if smooth else 0.25)
+            counts = before, before + outlines.line_length(xs, ys, smooth)
+            given[len(modes) - 1] = Basis("line", smooth, xs, ys).plane(counts)
         if key.antialiased:
             xs, ys = outlines.lengthened(xs, ys)
-        basis = Basis(key.shape, key.antialiased or len(set(key.positions)) > 1, xs, ys)
+        basis = Basis(key.shape, smooth, xs, ys)
         start = scratch + tile.PLANES + index * (3 * pitch)
         for first in range(0, len(modes), 8):
             some, offset = modes[first : first + 8], 4 * first
@@ -95,7 +103,7 @@ def make_planes(key: InputKey, scratch: Pointer, count: Int) -> None:
             origin = select(where("flat"), flat, plane.origin)
             for number, value in enumerate([plane.per_x, plane.per_y, origin]):
                 store(start + number * pitch + offset, broadcast(value, len(some)))
-        given = {DEPTH: Plane(*primitive.items("depth"))}
+        given[DEPTH] = Plane(*primitive.items("depth"))
         if key.antialiased:
             given |= dict(enumerate(outlines.distances(xs, ys), len(modes) - 4))
         words = {

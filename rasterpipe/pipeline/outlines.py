@@ -53,6 +53,12 @@ def distances(xs: Sequence[Float], ys: Sequence[Float]) -> list[Plane]:
     return [Plane(-v, u, u * y - v * x), Plane(u, v, u * x + v * y), Plane(zero, zero, length / 2)]
 
 
+def line_length(xs: Sequence[Float], ys: Sequence[Float], smooth: bool) -> Float:
+    """An aliased line is measured along its major axis."""
+    along_x, along_y = abs(xs[1] - xs[0]), abs(ys[1] - ys[0])
+    return sqrt(along_x * along_x + along_y * along_y) if smooth else maximum(along_x, along_y)
+
+
 def line_corners(xs: Sequence[Float], ys: Sequence[Float], width: Float) -> Corners:
     """An aliased line is widened along its minor axis, between ends that obey the diamond rule."""
     x_major = abs(xs[1] - xs[0]) >= abs(ys[1] - ys[0])

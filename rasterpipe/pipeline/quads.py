@@ -200,6 +200,8 @@ class Quads:
                 return [self._coefficient(*ID).view(I32)]
             case "PointCoord":
                 return self._point_coord()
+            case "LineCount" if self.key.counted:
+                return [self._value(len(self.slots) - 1)]
         slots = self.key.row.slots(variable.builtin or "")
         if variable.location is not None:
             slots = range(4 + variable.location, 4 + len(self.key.varyings))

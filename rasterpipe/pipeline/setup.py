@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from rasterpipe.jit.flow import Var, span, when
 from rasterpipe.jit.graph import target
-from rasterpipe.jit.lanes import any_lane, lane_index, to_bits
+from rasterpipe.jit.lanes import any_lane, lane, lane_index, to_bits
 from rasterpipe.jit.memory import as_rows, gather, load_rows, scalars, store
 from rasterpipe.jit.types import F32, F64, I32, U32
 from rasterpipe.jit.value import (
@@ -19,6 +19,7 @@ from rasterpipe.jit.value import (
     Pointer,
     Value,
     broadcast,
+    ceil,
     const,
     count_ones,
     maximum,
@@ -49,6 +50,7 @@ class SetupKey(Struct, frozen=True):
     size_slot: int | None
     layer_slot: int | None
     whole_points: bool = False
+    counted: bool = False  # A line's third vertex is then its count of pixels, for a stipple.
 
     @property
     def smooth(self) -> bool:
@@ -78,6 +80,16 @@ class _Batch:
 
     def slot_of_provoking(self, slot: int) -> Int:
         return gather(self.work.arena + 4 * slot, self.ref(job.PROVOKING), I32)
+
+    def count_pixels(self, count: Var, last: Var) -> None:
+        """The count runs on for as long as each line starts at the `last` one's end."""
+        lengths = ceil(outlines.line_length(self.xs, self.ys, self.key.smooth))
+        counts = const(0, F32, self.lanes)
+        for i in range(self.lanes):
+            start = select(lane(self.refs[0], i) == last.value, count.value, 0.0)
+            counts = select(lane_index(self.lanes) == i, start, counts)
+            count.value, last.value = start + lane(lengths, i), lane(self.refs[1], i)
+        self.refs.append(counts.view(I32))
 
     def triangle_corners(self) -> outlines.Corners:
         """Also turn every triangle clockwise, leaving its provoking vertex in place."""
@@ -160,8 +172,11 @@ def _misses_every_pixel(outline: Outline, box: list[Int]) -> Mask:
 def set_up(key: SetupKey, scratch: Pointer) -> Int:
     work, lanes = Work(scratch), target().lanes
     state = work.state
+    running = (Var(0.0, F32), Var(-1, I32)) if key.counted else None
     for index in span(0, state.count, lanes):
         batch = _Batch(key, work, index)
+        if running:
+            batch.count_pixels(*running)
         xs, ys = batch.corners()
         outline = Outline(xs, ys, parallelogram=key.shape != "triangle")
         box = outline.box(key.positions, pixel_bounds(work.draw))
@@ -175,16 +190,16 @@ def set_up(key: SetupKey, scratch: Pointer) -> Int:
             start, bits = work.reserve((lanes + 1) * PRIMITIVE.size), to_bits(alive).view(I32)
             entries = scratch + job.PLACED_LIST + state.placed * PLACED.size
             position = const(0, U32)
-            for lane in range(lanes):  # The next survivor overwrites a lane that is not one.
+            for i in range(lanes):  # The next survivor overwrites a lane that is not one.
                 ref, entry = (
                     start.view(U32) + position * PRIMITIVE.size,
                     entries + position * PLACED.size,
                 )
                 for number, part in enumerate(parts):
-                    store(work.arena + ref + 16 * number, part[lane])
-                store(entry, placed[lane])
+                    store(work.arena + ref + 16 * number, part[i])
+                store(entry, placed[i])
                 store(entry, ref)
-                position += (bits >> lane & 1).view(U32)
+                position += (bits >> i & 1).view(U32)
             state.free = start + count_ones(bits) * PRIMITIVE.size
             state.placed += count_ones(bits)
     return job.SUCCESS

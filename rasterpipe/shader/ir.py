@@ -44,7 +44,8 @@ class Variable(Struct, eq=False):
     - vertex in: VertexID, InstanceID. Out: Position, PointSize, ClipDistance (a float array).
     - geometry in: PrimitiveID, and arrays (outermost index: the vertex) of Position, PointSize and
       ClipDistance. Out: as for vertex, with Layer and PrimitiveID.
-    - fragment in: FragCoord, FrontFacing, PointCoord, PrimitiveID, Layer, ClipDistance.
+    - fragment in: FragCoord, FrontFacing, PointCoord, PrimitiveID, Layer, ClipDistance, and
+      LineCount, which is the pixels along a line or a strip.
       Out: FragDepth, and FragColor, which goes to every render target.
     - uniform: DepthRange, three floats (near, far, far - near), stored like any other uniform.
 

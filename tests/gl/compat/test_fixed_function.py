@@ -54,9 +54,7 @@ ERRORS = {
         PopAttrib()""",
     GL.STACK_OVERFLOW: "[PushMatrix() for _ in range(32)]\n[PushAttrib(1) for _ in range(17)]",
 }
-TWO_VERTICES = np.zeros(4, "f4")
 REFUSALS = {
-    "Enable(LINE_STIPPLE); LineStipple(1, 255); DrawArrays(LINES, 0, 2)": "line stipple",
     "RenderMode(SELECT)": "selection",
     "FeedbackBuffer(4, 0x600, out)": "feedback mode",
     "Enable(MAP2_VERTEX_3)": "evaluators",
@@ -103,9 +101,6 @@ def test_an_error_has_the_code_that_llvmpipe_gives(compatible, reference, code, 
 
 @pytest.mark.parametrize(("calls", "feature"), REFUSALS.items())
 def test_what_is_left_out_is_refused_by_name(compatible, caplog, calls, feature):
-    gl, _ = canvas(compatible)
-    gl.VertexPointer(2, GL.FLOAT, 0, TWO_VERTICES)
-    gl.EnableClientState(GL.VERTEX_ARRAY)
     assert perform(compatible, calls) == OPERATION
     assert feature in caplog.text
 
@@ -319,6 +314,32 @@ def biased(ctx):
 
 def test_the_bias_of_any_unit_reaches_shaders(compatible, reference):
     assert biased(compatible) == reference.compatible(biased) == [0, 100]
+
+
+def dashes(ctx, mode, factor):
+    gl = Raw(ctx)
+    framebuffer = ctx.simple_framebuffer((128, 128))
+    framebuffer.use()
+    gl.Ortho(0, 128, 0, 128, -1, 1)
+    gl.Enable(GL.LINE_STIPPLE)
+    gl.LineStipple(factor, 0x1C47)
+    for radius in (60, 45):
+        gl.Begin(mode)
+        for angle in np.arange(22) * 0.28:
+            gl.Vertex2f(64 + radius * math.cos(angle), 64 + radius * math.sin(angle))
+        gl.End()
+    for y, shift in ((60, 0), (68, 0.5)):
+        gl.Begin(mode), gl.Vertex2f(30 + shift, y + 0.5), gl.Vertex2f(90 + shift, y + 0.5), gl.End()
+    return np.frombuffer(framebuffer.read(), "u1")[::3].reshape(128, 128) > 0
+
+
+@pytest.mark.parametrize("factor", [1, 3])
+@pytest.mark.parametrize("mode", [GL.LINES, GL.LINE_STRIP, GL.LINE_LOOP])
+def test_dashes_run_on_along_a_strip_as_on_llvmpipe(compatible, reference, mode, factor):
+    ours, theirs = dashes(compatible, mode, factor), reference.compatible(dashes, mode, factor)
+    both, either = (ours & theirs).sum(), (ours | theirs).sum()
+    assert both > 0.9 * either  # llvmpipe rasterizes each dash as a line of its own.
+    assert np.array_equal(ours[60:69, 25:95], theirs[60:69, 25:95])
 
 
 def test_a_stipple_is_unpacked_and_packed_by_the_pixel_store(compatible):

@@ -20,7 +20,6 @@ from rasterpipe.gl.compat.fixed.state import CODE, OTHER, declare
 from rasterpipe.gl.compat.registry import VALUES, entry
 from rasterpipe.gl.errors import one_of
 from rasterpipe.gl.registry import ENTRIES as CORE_ENTRIES
-from rasterpipe.gl.registry import Bits
 from rasterpipe.gl.translate import COMPARISONS, MAX_WIDTH
 from rasterpipe.limits import MAX_CLIP_DISTANCES
 
@@ -29,7 +28,6 @@ if TYPE_CHECKING:
 
 CLIP_PLANES = range(GL.CLIP_PLANE0, GL.CLIP_PLANE0 + MAX_CLIP_DISTANCES)
 UNATTENUATED = (1.0, 0.0, 0.0)
-SOLID_LINE = 0xFFFF
 
 _FOG = {
     GL.FOG_MODE: choice(GL.EXP, GL.EXP2, GL.LINEAR),
@@ -62,7 +60,7 @@ declare_state(
     GL.COLOR_BUFFER_BIT,
 )
 declare_state(
-    {GL.LINE_STIPPLE_PATTERN: Parameter(Bits(SOLID_LINE)), GL.LINE_STIPPLE_REPEAT: Parameter(1)},
+    {GL.LINE_STIPPLE_PATTERN: Parameter(0xFFFF), GL.LINE_STIPPLE_REPEAT: Parameter(1)},
     GL.LINE_BIT,
 )
 declare(GL.ALPHA_TEST_REF, 0.0, GL.COLOR_BUFFER_BIT)
@@ -96,7 +94,7 @@ def glGetClipPlane(ctx: Context, plane: int, equation: int) -> None:
 def glLineStipple(ctx: Context, factor: int, pattern: int) -> None:
     state = ctx.compat.fixed
     state.set(GL.LINE_STIPPLE_REPEAT, min(max(factor, 1), 256), OTHER)
-    state.set(GL.LINE_STIPPLE_PATTERN, pattern, OTHER | CODE)
+    state.set(GL.LINE_STIPPLE_PATTERN, pattern, OTHER)
 
 
 @entry

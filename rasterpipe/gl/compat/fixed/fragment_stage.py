@@ -180,10 +180,11 @@ def fragment_source(key: FragmentKey) -> str:
         head.append(f"uniform sampler{kind} rp__sampler{unit};")
         head.append(f"uniform vec4 rp__color{unit};")
         color = _combined(key, unit, stage.color, "rgb")
+        alpha = _combined(key, unit, stage.alpha, "a")
         if stage.color.function == GL.DOT3_RGBA:
-            body.append(f"color = ({color}).rrrr;")
-        else:
-            body.append(f"color = vec4({color}, {_combined(key, unit, stage.alpha, 'a')});")
+            scaled = stage.color._replace(scale=stage.alpha.scale)
+            alpha = f"{_combined(key, unit, scaled, 'rgb')}.r"
+        body.append(f"color = vec4({color}, {alpha});")
     if key.sums:
         body.append("color.rgb += gl_SecondaryColor.rgb;")
     if key.fog:

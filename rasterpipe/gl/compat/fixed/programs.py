@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from rasterpipe import glsl
 from rasterpipe.gl import enums as GL
-from rasterpipe.gl.compat.fixed.effects import CLIP_PLANES, SOLID_LINE
+from rasterpipe.gl.compat.fixed.effects import CLIP_PLANES
 from rasterpipe.gl.compat.fixed.fragment_stage import (
     SAMPLERS,
     FragmentKey,
@@ -32,7 +32,6 @@ from rasterpipe.gl.compat.fixed.vertex_stage import (
     vertex_key,
     vertex_source,
 )
-from rasterpipe.gl.errors import invalid_operation
 from rasterpipe.gl.executable import NO_EXECUTABLE, Executable, Variant
 from rasterpipe.gl.fixed import change
 from rasterpipe.gl.translate import COMPARISONS, POLYGON_MODES, TOPOLOGIES
@@ -78,6 +77,7 @@ def _emulation(ctx: Context, shape: str, drawn: str, two_sided: bool) -> glsl.Em
         clamp_fragment=state.clamps_fragments and clamping_shows,
         coord_replace=sum(values[u, GL.COORD_REPLACE] << u for u in UNITS) if sprites else 0,
         polygon_stipple=drawn == "triangle" and GL.POLYGON_STIPPLE in switches,
+        line_stipple=drawn == "line" and GL.LINE_STIPPLE in switches,
         smooth_points=drawn == "point" and not sprites and _smooths_points(ctx),
     )
 
@@ -176,9 +176,6 @@ class Chooser:
         if "geometry" in stages and (layout := own.program.geometry_layout):
             shape = shape_of(layout.output)
         drawn = POLYGON_MODES[ctx.fixed.polygon_mode][0] if shape == "triangle" else shape
-        stippled = drawn == "line" and GL.LINE_STIPPLE in switches
-        if stippled and state.values[GL.LINE_STIPPLE_PATTERN] != SOLID_LINE:
-            raise invalid_operation("line stipple is not supported; disable GL_LINE_STIPPLE")
 
         lit = "vertex" not in stages and GL.LIGHTING in switches
         fragment, units = None, list(UNITS)

@@ -181,6 +181,10 @@ SOURCES |= {
     "gl_Fog": (OTHER, _fog),
     "gl_Point": (OTHER, _point),
     "gl_AlphaReference": (OTHER, lambda state: _clamped(state, [state.values[GL.ALPHA_TEST_REF]])),
+    "gl_LineStipple": (
+        OTHER,
+        lambda state: [state.values[GL.LINE_STIPPLE_PATTERN], state.values[GL.LINE_STIPPLE_REPEAT]],
+    ),
     "gl_PolygonStipple": (OTHER, lambda state: array("f", state.values[GL.POLYGON_STIPPLE])),
     "gl_TextureEnvColor": (
         OTHER,
