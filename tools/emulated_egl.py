@@ -22,6 +22,7 @@ with tempfile.NamedTemporaryFile() as file:  # This copy cannot see that the pro
 
 rasterpipe.install()
 assert ctypes.CDLL("libEGL.so").eglGetError() == 0x3000
+assert ctypes.CDLL("libEGL.so").eglGetProcAddress(b"glClear")
 import moderngl
 
 ctx = moderngl.create_context(standalone=True)

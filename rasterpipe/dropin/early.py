@@ -12,6 +12,7 @@ import os
 import sys
 import threading
 from functools import partial
+from typing import Any
 
 from rasterpipe import floats
 from rasterpipe.dropin import exports, machine
@@ -19,7 +20,7 @@ from rasterpipe.egl import enums as EGL
 from rasterpipe.egl import notices
 from rasterpipe.errors import carrier, has_no_caller
 
-_GL, _EGL = 0, 1
+_GL, _EGL, _LOOKUPS = range(3)
 _BEFORE_ANY_CALL = {
     "eglGetCurrentContext": 0,
     "eglGetCurrentDisplay": 0,
@@ -34,9 +35,10 @@ _FAILURES = {  # Where 0 would mean success.
     "glXQueryContext": _GLX_BAD_CONTEXT,
 }
 
-_Call = ctypes.CFUNCTYPE(ctypes.c_uint64, *[ctypes.c_uint64] * 6)
+_Call = ctypes.CFUNCTYPE(ctypes.c_uint64, *[ctypes.c_uint64] * 5)
+_Frame = ctypes.c_uint64 * machine.FRAME_WORDS
 _library = ctypes.CDLL(exports.CORE, os.RTLD_NOLOAD)
-_slots = (ctypes.c_void_p * (machine.HANDLER + 1)).in_dll(_library, exports.SLOTS_SYMBOL)
+_slots = (ctypes.c_void_p * (machine.HANDLE + 1)).in_dll(_library, exports.SLOTS_SYMBOL)
 _starting = threading.RLock()
 
 
@@ -44,16 +46,13 @@ def connect(stamp: int) -> None:
     """Take the calls of the stand-ins that this process has loaded."""
     if stamp != exports.STAMP:
         raise ImportError("the stand-in libraries come from another version of it")
-    _slots[machine.HANDLER] = ctypes.cast(_HANDLER, ctypes.c_void_p).value
+    _slots[machine.HANDLE] = _library._handle
+    _slots[_LOOKUPS] = _address_of(_library[machine.LOOK_UP])
+    _slots[machine.HANDLER] = _address_of(_HANDLER)
 
 
-def _address_of(name: str) -> int:
-    if not name.startswith(("gl", "egl", "OSMesa")):
-        return 0
-    try:
-        return ctypes.cast(_library[name], ctypes.c_void_p).value or 0
-    except AttributeError:
-        return 0
+def _address_of(function: Any) -> int:
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 def _start() -> None:
@@ -77,11 +76,10 @@ def _answer(arguments: list[int], number: int) -> int:
         notices.no_context(name)
     elif name in _BEFORE_ANY_CALL:
         return _BEFORE_ANY_CALL[name]
-    elif group == _EGL:
-        _start()
-        return int(_Call(_address_of(name))(*arguments, 0))
-    elif name in exports.LOOKUPS and arguments[0]:
-        return _address_of(ctypes.string_at(arguments[0]).decode(errors="replace"))
+    elif group in (_EGL, _LOOKUPS):
+        if group == _EGL:
+            _start()
+        return int(_Call((name, _library))(*arguments))  # Now its gate is open.
     elif name in exports.REFUSED:
         notices.other_interface(name)
     return _FAILURES.get(name, 0)
@@ -99,15 +97,18 @@ def _zero_that_raises(error: BaseException) -> int:
     return zero
 
 
-def _handle(*arguments: int) -> int:
+def _handle(address: int) -> int:
+    """The answer goes in the frame, since a callback that is interrupted returns rubbish."""
     try:
-        return _answer(list(arguments[:-1]), arguments[-1])
+        frame = _Frame.from_address(address)
+        *arguments, number, _ = frame
+        frame[-1] = _answer(arguments, number)
     except BaseException as error:
-        if has_no_caller(error, sys._getframe()):
-            return 0
-        return _zero_that_raises(error)
+        if not has_no_caller(error, sys._getframe()):
+            return _zero_that_raises(error)
+    return 0
 
 
-_HANDLER = _Call(_handle)
+_HANDLER = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(_handle)
 ctypes.pythonapi.Py_IncRef(ctypes.py_object(_HANDLER))  # The stand-ins outlast this module.
 os.register_at_fork(after_in_child=_starting._at_fork_reinit)  # type: ignore[attr-defined]

@@ -42,8 +42,8 @@ REFUSED = (
     *(f"OSMesa{name}" for name in _OSMESA.split()),
 )
 
-# The driver takes over the first two groups when it starts. `early` keeps the third.
-GROUPS = list(gl.SIGNATURES), list(egl.SIGNATURES), [*LOOKUPS, *PROBES, *REFUSED]
+# The driver takes over the first two groups when it starts, and `early` keeps the last.
+GROUPS = list(gl.SIGNATURES), list(egl.SIGNATURES), LOOKUPS, [*PROBES, *REFUSED]
 ALIASES = gl.ALIASES
 
 # Stand-ins fit any version of rasterpipe that numbers the functions alike.

@@ -1,13 +1,13 @@
 """The stand-ins' machine code. It is assembled here, since loading LLVM would take too long.
 
 An exported function leaves its index where `jit.bridge` expects it, and jumps through the gate of
-its group. A gate is zero until the driver has started. Until then the call goes to the handler,
-with its group and index as the sixth argument:
+its group. While that is zero, the call is laid out as a frame, and takes this way:
 
     if the process has no Python: say so, once; return 0
     if Python is shutting down: return 0
     if there is no handler: run the script, which may set one
-    return handler(arguments) if there is one, or else 0
+    if there is one: give it the frame
+    return the frame's result, which starts as 0
 """
 
 from __future__ import annotations
@@ -18,14 +18,23 @@ from collections.abc import Sequence
 from rasterpipe.dropin.elf import CODE, SLOTS
 
 GROUP_SHIFT = 16
-HANDLER = 3  # Its slot. Those before it are the gates.
+FRAME_WORDS = 7  # Five arguments, the group and index, and the result.
+HANDLER, HANDLE = 4, 5  # Their slots. Those before them are the gates.
+LOOK_UP = "rasterpipe_look_up"  # `dlsym` in this library, once its handle is in the slot.
 IMPORTS = (
+    "dlsym",
     "Py_IsInitialized",
     "PyGILState_Ensure",
     "PyGILState_Release",
     "PyRun_SimpleStringFlags",
 )
-_SLOT_NAMES = (*(f"gate {group}" for group in range(HANDLER)), "handler", "told", *IMPORTS)
+_SLOT_NAMES = (
+    *(f"gate {group}" for group in range(HANDLER)),
+    "handler",
+    "handle",
+    "told",
+    *IMPORTS,
+)
 SLOT_ADDRESSES = {name: SLOTS + 8 * number for number, name in enumerate(_SLOT_NAMES)}
 
 
@@ -85,7 +94,8 @@ class _X86(_Assembler):
 
     def early(self, message_size: int) -> None:
         emit = self.emit
-        emit("57 56 52 51 4150 4151 53")  # push rdi, rsi, rdx, rcx, r8, r9, rbx
+        emit("53 6a00 6a00")  # push rbx, 0, 0
+        emit("4151 4150 51 52 56 57")  # push r9, r8, rcx, rdx, rsi, rdi
         emit("488b05", "Py_IsInitialized")  # mov rax, []
         emit("4885c0 0f84", "no Python")  # test rax, rax; jz
         emit("ffd0 85c0 0f84", "fail")  # call rax; test eax, eax; jz
@@ -108,14 +118,18 @@ class _X86(_Assembler):
         self.label("fail")
         emit("31c0")  # xor eax, eax
         self.label("leave")
-        emit("5b 4159 4158 59 5a 5e 5f")  # pop rbx, r9, r8, rcx, rdx, rsi, rdi
-        emit("4885c0 7402 ffe0 c3")  # test rax, rax; jz +2; jmp rax; ret
+        emit("4885c0 7405 4889e7 ffd0")  # test rax, rax; jz +5; mov rdi, rsp; call rax
+        emit("488b442430 4883c440 5b c3")  # mov rax, [rsp + 48]; add rsp, 64; pop rbx; ret
+
+    def look_up(self) -> None:
+        self.emit("4889fe 488b3d", "handle")  # mov rsi, rdi; mov rdi, []
+        self.emit("ff25", "dlsym")  # jmp []
 
 
 class _AArch64(_Assembler):
     _LOAD, _CALL = 0x58000011, 0xD63F0220  # ldr x17, label; blr x17
     _BRANCH = 0x5400000E  # b.al label
-    _JUMP_UNLESS_ZERO = 0xB4000051, 0xD61F0220  # cbz x17, +8; br x17
+    _JUMP = 0xD61F0220  # br x17
 
     def distance_bits(self, distance: int) -> int:
         return (distance // 4 & 0x7FFFF) << 5
@@ -133,7 +147,7 @@ class _AArch64(_Assembler):
         self.emit(0x52800010 | index << 5, self._BRANCH | back)  # mov w16, index
 
     def group(self, group: int) -> None:
-        self.emit(self._LOAD, f"gate {group}", *self._JUMP_UNLESS_ZERO)
+        self.emit(self._LOAD, f"gate {group}", 0xB4000051, self._JUMP)  # cbz x17, +8
         self.emit(0x11400205 | group << GROUP_SHIFT - 12 << 10)  # add w5, w16, group
         self.emit(self._BRANCH, "early")
 
@@ -141,12 +155,13 @@ class _AArch64(_Assembler):
         emit, load, call = self.emit, self._LOAD, self._CALL
         emit(0xA9BB7BFD)  # stp x29, x30, [sp, -80]!
         emit(0xA90107E0, 0xA9020FE2, 0xA90317E4)  # stp x0 to x5, from [sp, 16]
+        emit(0xF90023FF)  # str xzr, [sp, 64]
         emit(load, "Py_IsInitialized", 0xB4000011, "no Python")  # cbz x17
         emit(call, 0x34000000, "fail")  # cbz w0
         emit(load, "handler", 0xB5000011, "leave")  # cbnz x17
-        emit(load, "PyGILState_Ensure", call, 0xF90023E0)  # str x0, [sp, 64]
+        emit(load, "PyGILState_Ensure", call, 0xF90027E0)  # str x0, [sp, 72]
         emit(0x10000000, "script", 0xD2800001)  # adr x0; mov x1, 0
-        emit(load, "PyRun_SimpleStringFlags", call, 0xF94023E0)  # ldr x0, [sp, 64]
+        emit(load, "PyRun_SimpleStringFlags", call, 0xF94027E0)  # ldr x0, [sp, 72]
         emit(load, "PyGILState_Release", call)
         emit(load, "handler", self._BRANCH, "leave")
         self.label("no Python")
@@ -158,9 +173,12 @@ class _AArch64(_Assembler):
         self.label("fail")
         emit(0xD2800011)  # mov x17, 0
         self.label("leave")
-        emit(0xA94107E0, 0xA9420FE2, 0xA94317E4)  # ldp x0 to x5
-        emit(0xA8C57BFD)  # ldp x29, x30, [sp], 80
-        emit(*self._JUMP_UNLESS_ZERO, 0xD2800000, 0xD65F03C0)  # mov x0, 0; ret
+        emit(0xB4000071, 0x910043E0, call)  # cbz x17, +12; add x0, sp, 16
+        emit(0xF94023E0, 0xA8C57BFD, 0xD65F03C0)  # ldr x0, [sp, 64]; ldp x29, x30, [sp], 80; ret
+
+    def look_up(self) -> None:
+        self.emit(0xAA0003E1, 0x58000000, "handle")  # mov x1, x0; ldr x0
+        self.emit(self._LOAD, "dlsym", self._JUMP)
 
 
 def assemble(
@@ -172,7 +190,8 @@ def assemble(
     assembler.text("message", message)
     assembler.label("early")
     assembler.early(len(message))
-    addresses = {}
+    addresses = {LOOK_UP: assembler.here}
+    assembler.look_up()
     for group, names in enumerate(groups):
         group_at = assembler.here
         assembler.group(group)

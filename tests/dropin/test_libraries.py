@@ -30,7 +30,7 @@ def compile_c(shell):
 
     def build(output, source, *options):
         """Link against an empty libGL.so.1, as a program that was built elsewhere is."""
-        names = "glClear", "glFinish", "glGetError", "glXQueryVersion", "eglGetDisplay"
+        names = "glClear", "glFinish", "glGetError", "eglGetDisplay", "eglGetProcAddress"
         shell.write("gl.c", "".join(f"void {name}() {{}}" for name in names))
         shell.write("client.c", "".join(f"long {name}();" for name in names) + source)
         for arguments in (
@@ -89,6 +89,8 @@ def test_a_c_library_gets_our_calls_and_its_caller_their_exceptions(shell, compi
     source = """
         #include <signal.h>
         long frame(void) { raise(SIGINT); glClear(0x4000); glFinish(); return glGetError(); }
+        int found;
+        void load(void) { raise(SIGINT); found = eglGetProcAddress("glClear") == (long) glClear; }
         long refused(void) { return glClear(1), glGetError(); }
     """
     compile_c("client.so", source, "-shared", f"-Wl,--disable-new-dtags,-rpath,{shell.folder}")
@@ -104,8 +106,13 @@ def test_a_c_library_gets_our_calls_and_its_caller_their_exceptions(shell, compi
             len("the next line")
         except KeyboardInterrupt:
             print("interrupted", probe.renderer())
+        try:
+            client.load()
+            len("the next line")
+        except KeyboardInterrupt:
+            print("found", ctypes.c_int.in_dll(client, "found").value)
     """
-    assert shell.script(script) == ["0x501", "interrupted", "rasterpipe"]
+    assert shell.script(script) == ["0x501", "interrupted", "rasterpipe", "found", "1"]
 
 
 def test_a_failure_to_start_is_raised_in_the_caller_who_may_try_again(shell):
@@ -123,6 +130,14 @@ def test_a_failure_to_start_is_raised_in_the_caller_who_may_try_again(shell):
             print("interrupted", probe.renderer())
     """
     assert shell.script(script) == ["interrupted", "rasterpipe"]
+
+
+def test_a_c_client_that_goes_on_after_a_failure_to_start_gets_zeros(shell):
+    script = "import moderngl; moderngl.create_context(standalone=True)"
+    done = shell.run(PYTHON, "-c", script, RASTERPIPE_VECTOR_BITS=7)
+    assert done.returncode == 1
+    assert "RASTERPIPE_VECTOR_BITS must be" in done.stderr
+    assert done.stderr.endswith("failed (0x0)\n")
 
 
 def test_a_failure_on_a_thread_with_no_python_is_printed(shell):
