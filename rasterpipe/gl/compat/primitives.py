@@ -79,6 +79,8 @@ def corners(
     mode, start, count = np.repeat(runs, totals, axis=0).T
     number = np.arange(len(mode)) - np.repeat(np.cumsum(totals) - totals, totals)
     odd = number & 1
+    if flags is not None:  # Outlines share pixels, so their order shows.
+        odd ^= mode == GL.QUAD_STRIP
     pair = (number >> 1) * (2 * _STEP // _PIECES)[mode]
     within = np.maximum(pair[:, None] + _CORNERS[mode, odd], 0)
     within[within == count[:, None]] = 0  # A loop closes.

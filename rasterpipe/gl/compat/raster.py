@@ -46,7 +46,8 @@ class Raster:
     def __init__(self) -> None:
         self.position: Sequence[float] = 0.0, 0.0, 0.0, 1.0  # In the window, with the clip w.
         self.is_valid = True
-        self.values = current.initial_values()  # Its colours, coordinates and distance.
+        self.values = current.initial_values()  # Its colours and coordinates.
+        self.distance = 0.0
 
     def value(self, location: int) -> tuple[float, ...]:
         return struct.unpack_from("4f", self.values, 16 * location)
@@ -54,12 +55,14 @@ class Raster:
     def set(self, location: int, values: Sequence[float]) -> None:
         self.values[16 * location : 16 * location + 4 * len(values)] = memory.pack("f", values)
 
-    def place(self, ctx: Context, position: Sequence[float], distance: float) -> None:
-        """Take the current values as they are."""
+    def place(self, ctx: Context, position: Sequence[float], eye: Sequence[float]) -> None:
+        """Take the current values as they are. Fog goes by depth, as it does for polygons."""
         self.move_to(position)
         self.is_valid, self.values = True, bytearray(ctx.compat.current)
+        self.distance = self.value(FOG_COORD)[0]
         if ctx.compat.fixed.values[GL.FOG_COORD_SRC] != GL.FOG_COORD:
-            self.set(FOG_COORD, [distance])
+            self.distance = math.sqrt(eye[0] * eye[0] + eye[1] * eye[1] + eye[2] * eye[2])
+            self.set(FOG_COORD, [abs(eye[2])])
         for location in (COLOR, SECONDARY_COLOR):
             self.set(location, [min(max(each, 0.0), 1.0) for each in self.value(location)])
 
@@ -121,7 +124,7 @@ def _raster_position(ctx: Context, x: float, y: float, z: float = 0.0, w: float 
     z = z if ctx.fixed.clip_depth_mode == GL.ZERO_TO_ONE else (z + 1) / 2
     depth = near + min(max(z, 0.0), 1.0) * (far - near)
     window = left + (x + 1) * width / 2, bottom + (y + 1) * height / 2, depth, clip[3]
-    raster.place(ctx, window, math.sqrt(eye[0] * eye[0] + eye[1] * eye[1] + eye[2] * eye[2]))
+    raster.place(ctx, window, eye)
     if GL.LIGHTING in state.switches or not _GENERATING.isdisjoint(state.switches):
         return _shade(ctx, raster, vertex)
     for location, stack in enumerate(state.texture_matrices, TEX_COORD0):
@@ -131,7 +134,9 @@ def _raster_position(ctx: Context, x: float, y: float, z: float = 0.0, w: float 
 
 def _window_position(ctx: Context, x: float, y: float, z: float = 0.0) -> None:
     near, far = ctx.fixed.depth_range
-    ctx.compat.raster.place(ctx, (x, y, near + min(max(z, 0.0), 1.0) * (far - near), 1.0), 0.0)
+    ctx.compat.raster.place(
+        ctx, (x, y, near + min(max(z, 0.0), 1.0) * (far - near), 1.0), (0.0,) * 3
+    )
 
 
 def _save_current(ctx: Context) -> Callable[[], None]:
@@ -163,7 +168,7 @@ VALUES.update(
     {
         GL.CURRENT_RASTER_POSITION: lambda ctx: tuple(ctx.compat.raster.position),
         GL.CURRENT_RASTER_POSITION_VALID: lambda ctx: ctx.compat.raster.is_valid,
-        GL.CURRENT_RASTER_DISTANCE: lambda ctx: ctx.compat.raster.value(FOG_COORD)[0],
+        GL.CURRENT_RASTER_DISTANCE: lambda ctx: ctx.compat.raster.distance,
         GL.CURRENT_RASTER_COLOR: lambda ctx: _color(ctx, COLOR),
         GL.CURRENT_RASTER_SECONDARY_COLOR: lambda ctx: _color(ctx, SECONDARY_COLOR),
         GL.CURRENT_RASTER_INDEX: lambda ctx: 1.0,

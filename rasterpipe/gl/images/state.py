@@ -52,15 +52,18 @@ class Images:
         self.proxies: dict[int, dict[int, Level]] = {}
 
         self.renderbuffer: Renderbuffer | None = None
-        self.default_draw = self.draw_framebuffer = Framebuffer(0)
-        self.default_read = self.read_framebuffer = Framebuffer(0)  # It may be another surface.
+        self.draw_framebuffer: Framebuffer = Framebuffer(0)
+        self.read_framebuffer: Framebuffer = Framebuffer(0)  # It may be another surface.
+        self.default_draw, self.default_read = self.draw_framebuffer, self.read_framebuffer
         self.has_had_surface = False
 
         self.pack = PixelStore(GL.PIXEL_PACK_BUFFER)
         self.unpack = PixelStore(GL.PIXEL_UNPACK_BUFFER)
         self.adjustment: tuple[float, ...] | None = None  # See `adjust`.
-        self.clamp_read_color = GL.FIXED_ONLY
-        self.clear_color, self.clear_depth, self.clear_stencil = bytes(16), 1.0, 0
+        self.clamp_read_color: int = GL.FIXED_ONLY
+        self.clear_color: bytes = bytes(16)
+        self.clear_depth: float = 1.0
+        self.clear_stencil: int = 0
 
     def texture(self, target: int) -> Texture:
         return self.bound[target][self.active_unit]

@@ -113,6 +113,7 @@ CASES = {
     ],
     "a lit raster position": [*LIT, ("Normal3f", 0, 0.6, 0.8), ("RasterPos2f", -0.5, 0.1), GLYPH],
     "a clipped raster position": [GLYPH, ("RasterPos2f", 1.5, 0), RED, GLYPH],
+    "fog at no depth": [("Enable", GL.FOG), ("RasterPos2f", -0.9, 0.8), GLYPH],
     "drawn depth": [
         *[("Enable", GL.DEPTH_TEST), RED, ("WindowPos2i", 20, 20)],
         *[("DrawPixels", 32, 32, GL.DEPTH_COMPONENT, GL.UNSIGNED_BYTE, BYTES), GREEN, *QUAD],
