@@ -216,6 +216,8 @@ def case(seed: int) -> list[Call]:
         switches = [call[1] for call in calls if call[0] == "Enable"]
         calls += [("Disable", name) for name in switches if dice.chance(0.3)]
         calls += _state(dice)
+    if ("Enable", "POINT_SMOOTH") in calls:  # llvmpipe's alpha lacks their coverage.
+        calls = [call for call in calls if call[0] != "AlphaFunc"]
     return [*calls, ("Translatef", 1, 0, 0), ("DrawArrays", mode, 0, 300)]
 
 

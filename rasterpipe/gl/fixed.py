@@ -69,6 +69,7 @@ class Fixed(Struct):
     point_size_range: tuple[float, float] = (0.0, translate.MAX_WIDTH)
     attenuates_points: bool = False  # A generated vertex shader sizes them.
     whole_points: bool = False  # They are neither sprites nor smooth.
+    smooth_points: bool = False  # They are at least two pixels wide, as in llvmpipe.
     point_origin: int = GL.UPPER_LEFT
     point_fade_threshold: float = 1.0
 

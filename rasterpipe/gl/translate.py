@@ -126,6 +126,7 @@ def render_state(fixed: Fixed, enabled: Set[int], samples: int) -> RenderState:
     if GL.STENCIL_TEST in enabled:
         stencil = _stencil_face(fixed.stencil[0]), _stencil_face(fixed.stencil[1])
     smallest, largest = fixed.point_size_range
+    point_size = min(max(fixed.point_size, smallest), largest, MAX_WIDTH)
     per_buffer = fixed.blending, fixed.blend_equations, fixed.blend_factors, fixed.color_masks
     return RenderState(
         depth_range=fixed.depth_range,
@@ -144,7 +145,7 @@ def render_state(fixed: Fixed, enabled: Set[int], samples: int) -> RenderState:
         provoking_first=fixed.provoking_vertex == GL.FIRST_VERTEX_CONVENTION,
         line_width=min(fixed.line_width, MAX_WIDTH),
         line_smooth=GL.LINE_SMOOTH in enabled,
-        point_size=min(max(fixed.point_size, smallest), largest, MAX_WIDTH),
+        point_size=max(point_size, 2.0) if fixed.smooth_points else point_size,
         program_point_size=GL.PROGRAM_POINT_SIZE in enabled or fixed.attenuates_points,
         whole_points=fixed.whole_points,
         point_origin_upper_left=fixed.point_origin == GL.UPPER_LEFT,

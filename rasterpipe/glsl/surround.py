@@ -268,9 +268,12 @@ def _round_point(stage: LinkedStage) -> ir.Expression:
     """Return the coverage, which falls with the squared distance over the outermost pixel."""
     point = _read(_use(stage, "gl_PointCoord", _VEC2, "input", "PointCoord"))
     spoke = _op(_VEC2, "sub", point, _constant(_VEC2, 0.5, 0.5))
-    solid = _op(FLOAT, "sub", _constant(FLOAT, 0.5), _op(FLOAT, "dFdx", _at(point, 0)))
+    pixel = _op(FLOAT, "dFdx", _at(point, 0))
+    solid = _op(FLOAT, "sub", _constant(FLOAT, 0.5), pixel)
+    # A smaller disc could fall between the centres of pixels.
+    radius = _op(FLOAT, "max", _constant(FLOAT, 0.5), pixel)
     inside, band = (
-        _op(FLOAT, "sub", _constant(FLOAT, 0.25), squared)
+        _op(FLOAT, "sub", _op(FLOAT, "mul", radius, radius), squared)
         for squared in (_op(FLOAT, "dot", spoke, spoke), _op(FLOAT, "mul", solid, solid))
     )
     _keep_if(stage, _op(BOOL, "ge", inside, _constant(FLOAT, 0.0)))

@@ -291,6 +291,16 @@ def test_a_smooth_point_is_a_disc_with_a_soft_edge(compatible, fragment):
     assert np.array_equal(red == 0, away > 6)
 
 
+@pytest.mark.parametrize("vertex", [None, "gl_Position = gl_Vertex; gl_PointSize = 1.0;"])
+def test_a_small_smooth_point_between_pixels_still_shows(compatible, vertex):
+    gl, picture = canvas(compatible)
+    source = f"void main() {{ gl_FrontColor = gl_Color; {vertex} }}"
+    gl.UseProgram(gl.link(source) if vertex else 0)
+    setup = "Disable(POINT_SPRITE); Enable(POINT_SMOOTH); Enable(PROGRAM_POINT_SIZE)"
+    assert perform(compatible, f"{setup}; Begin(POINTS); Vertex2f(0, 0); End()") == 0
+    assert picture().any()
+
+
 def biased(ctx):
     gl, picture = canvas(ctx)
     gl.ActiveTexture(GL.TEXTURE0 + 9)

@@ -189,13 +189,14 @@ class Chooser:
         elif "vertex" not in stages:
             vertex = vertex_key(state, units, not fragment or fragment.fog != 0, drawn == "point")
             two_sided, attenuates = lit and state.values[GL.LIGHT_MODEL_TWO_SIDE], vertex.attenuates
+        emulation = _emulation(ctx, shape, drawn, two_sided)
         if drawn in ("point", "pixel"):
             plain = drawn == "point" and switches.isdisjoint((GL.POINT_SMOOTH, GL.POINT_SPRITE))
             change(ctx, "whole_points", plain)
+            change(ctx, "smooth_points", emulation.smooth_points)
             change(ctx, "attenuates_points", attenuates)
         state.set(GL.POINT_SIZE, (ctx.fixed.point_size, ctx.fixed.point_fade_threshold), OTHER)
 
-        emulation = _emulation(ctx, shape, drawn, two_sided)
         key = own, vertex, fragment, emulation if vertex else emulation.fitted(own.linked)
         feeder = self._feeders.get(key)
         if feeder is None:
