@@ -207,10 +207,10 @@ def case(seed: int) -> list[Call]:
     calls += [*_state(dice), *(_points(dice) if mode == "POINTS" else ()), *_placing(dice)]
     calls += [("DrawArrays", mode, 0, 90 if mode == "POINTS" else 600), *_placing(dice)]
     if dice.chance(0.3):
-        # llvmpipe's pop forgets materials, clip planes, the colour sum and, by one bit, lights.
+        # llvmpipe's pop forgets what is taken out here and, by GL_ENABLE_BIT, the lights.
         mask = dice.getrandbits(20) | GL.LIGHTING_BIT
         changes = [call for call in _state(dice) if not call[0].startswith(("Material", "Clip"))]
-        changes = [call for call in changes if call != ("Enable", "COLOR_SUM")]
+        changes = [call for call in changes if str(call[1]) not in ("COLOR_SUM", "FOG_COORD_SRC")]
         calls += [("PushAttrib", mask), *changes, ("PopAttrib",)]
     elif dice.chance(0.4):
         switches = [call[1] for call in calls if call[0] == "Enable"]
