@@ -1,5 +1,6 @@
 """Time the programs of `tools.clients`: steady frames, and from launch to the first frame."""
 
+import compileall
 import json
 import pstats
 import statistics
@@ -14,7 +15,7 @@ import click
 
 from tools import mesa
 from tools.benchmark.timing import Result
-from tools.clients.catalogue import CLIENTS
+from tools.clients.catalogue import CHECKOUT, CLIENTS
 from tools.clients.judging import judge, percent
 from tools.clients.process import OURS, SIZE, ClientFailed, Process
 from tools.drivers import DRIVERS
@@ -101,6 +102,7 @@ def main(
 ) -> None:
     progress = sys.stderr if as_json else sys.stdout
     results = []
+    compileall.compile_dir(CHECKOUT / "rasterpipe", quiet=1)  # As an installed package is.
     if loop is None:
         print("In ms; the ratio is the faster llvmpipe's time over ours.", file=progress)
         print(ROW.format("", *DRIVERS, "ratio", "").rstrip(), file=progress)
