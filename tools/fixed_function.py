@@ -285,12 +285,12 @@ def run(ctx: Any, calls: list[Call]) -> tuple[np.ndarray, dict[Call, list[float]
     for name, *arguments in calls:
         getattr(gl, name)(*numbers(arguments))
     answers: dict[Call, list[float]] = {("GetError",): [gl.GetError()]}
-    if ("Enable", "COLOR_MATERIAL") in [call for call in calls if call[0] == "Enable"]:
+    if ("Enable", "COLOR_MATERIAL") in calls:
         calls = [call for call in calls if call[0] != "Materialfv"]  # llvmpipe's answers lag.
     for name, *arguments in filter(None, map(_query, calls)):
         answers[name, *arguments] = gl.get(name, *numbers(arguments), dtype="f4", count=16)
     picture = np.frombuffer(framebuffer.read(components=4), "u1").reshape(SIZE, SIZE, 4)
-    if gl.IsEnabled(GL.POINT_SMOOTH):  # llvmpipe leaves their coverage out of alpha.
+    if ("Enable", "POINT_SMOOTH") in calls:  # llvmpipe leaves their coverage out of alpha.
         picture = picture[..., :3]
     del arrays
     return picture, answers
