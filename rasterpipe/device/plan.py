@@ -36,6 +36,8 @@ def _kept(shader: Shader, names: Sequence[str]) -> tuple[tuple[str, int], ...]:
 
 
 class Plan:
+    probe = ""  # What its shaders write to the log of a draw that is being debugged.
+
     def __init__(
         self, program: Program, state: RenderState, layout: TargetLayout, topology: Topology
     ) -> None:
@@ -138,7 +140,9 @@ class Plan:
         to_coverage, to_one = (
             self.multisampled and wanted for wanted in (state.alpha_to_coverage, state.alpha_to_one)
         )
-        return raster, FragmentKey(shader, inputs, self.outputs, late, loses, to_coverage, to_one)
+        return raster, FragmentKey(
+            shader, inputs, self.outputs, late, loses, to_coverage, to_one, self.probe
+        )
 
     def volume(self) -> ClipVolume:
         state = self.state
@@ -151,13 +155,19 @@ class Plan:
         program, layout = self.program, self.program.geometry_layout
         volume = self.volume() if self.rasterizes else None
         if program.geometry is None or layout is None:
-            return VertexKey(program.vertex, inputs, row, volume), None
+            return VertexKey(program.vertex, inputs, row, volume, self.probe), None
         passed = [name for name in ("ClipDistance", "PointSize") if name in program.geometry.inputs]
         incoming = Row(layout.input_slots, _kept(program.vertex, passed))
         return (
-            VertexKey(program.vertex, inputs, incoming, None),
+            VertexKey(program.vertex, inputs, incoming, None, self.probe),
             GeometryKey(
-                program.geometry, layout, incoming, row, volume, self.state.provoking_first
+                program.geometry,
+                layout,
+                incoming,
+                row,
+                volume,
+                self.state.provoking_first,
+                self.probe,
             ),
         )
 

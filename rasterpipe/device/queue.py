@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from rasterpipe.device import clears, workers
 from rasterpipe.device import restart as restarting
@@ -42,6 +42,7 @@ _PREPARED = slice(DRAW.offsets["pipeline"], DRAW.offsets["viewport"])
 
 # A DRAW record, less its uniforms and window; its load on a job; its primitives; its needs.
 _Draw: TypeAlias = tuple[bytes, int, int, Table]
+_Queue = TypeVar("_Queue", bound="Queue")
 
 
 class Queue:
@@ -72,13 +73,18 @@ class Queue:
         self._window = _pack_window(*viewport, min(x, _FAR), min(y, _FAR), right, top)
 
     def set_queries(
-        self, samples: Counter | None, generated: Counter | None, feedback: Feedback | None
+        self,
+        samples: Counter | None,
+        generated: Counter | None,
+        feedback: Feedback | None,
+        log: int = 0,
     ) -> None:
         self._generated, self._feedback = generated, feedback
         record = QUERIES.struct.pack(
             samples.address if samples else 0,
             generated.address if generated else 0,
             feedback.record.address if feedback else 0,
+            log,
         )
         self._queries = record, samples, generated, feedback
         self._queries_address = address_of(record)
@@ -376,6 +382,13 @@ class Queue:
             if self in storage.writers:
                 storage.writers.remove(self)
         self._start()
+
+    def hand_over(self, successor: _Queue) -> _Queue:
+        """Finish, and return `successor` with this queue's target, window and queries."""
+        self.flush()
+        successor._target, successor._window = self._target, self._window
+        successor.set_queries(*self._queries[1:])
+        return successor
 
     def release(self) -> None:
         self.discard()

@@ -7,7 +7,7 @@ the state behind it resets it, and only if the change is real.
 from __future__ import annotations
 
 import threading
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rasterpipe import limits
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from rasterpipe.jit.bridge import Thunks
 
 Pipelines: TypeAlias = "dict[tuple[Executable, int], Pipeline]"  # By program and primitive mode.
+# Called with each new context, for those who debug them all.
+GREETERS: list[Callable[[Context], None]] = []
 
 
 class ShareGroup:
@@ -94,6 +96,8 @@ class Context:
 
         self.images: Images = Images(self, share.images if share else None)
         self.shared.contexts.append(self)
+        for greet in GREETERS:
+            greet(self)
 
     def use_table(self, table: Table) -> None:
         """Send the client's later calls to other functions; see `tables`."""

@@ -235,13 +235,17 @@ class Loader:
 _LOADERS: set[weakref.ref[Loader]] = set()
 
 
+def live_contexts() -> list[Context]:
+    loaders = [reference() for reference in list(_LOADERS)]
+    return [loader.context for loader in loaders if loader and loader.context]
+
+
 def _after_fork() -> None:
     """A call that another thread was making will never end here."""
-    for reference in list(_LOADERS):
-        if (loader := reference()) and (ctx := loader.context):
-            ctx.shared.lock._at_fork_reinit()  # type: ignore[attr-defined]
-            if ctx.thunks.is_in_call:
-                _lose(ctx, "a fork while another thread was using it")
+    for ctx in live_contexts():
+        ctx.shared.lock._at_fork_reinit()  # type: ignore[attr-defined]
+        if ctx.thunks.is_in_call:
+            _lose(ctx, "a fork while another thread was using it")
 
 
 os.register_at_fork(after_in_child=_after_fork)

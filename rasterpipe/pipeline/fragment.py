@@ -53,6 +53,7 @@ class FragmentKey(Struct, frozen=True):
     counts: bool  # Whether samples can still be lost here, so that the count is made here.
     alpha_to_coverage: bool
     alpha_to_one: bool
+    probe: str = ""  # What it writes to the draw's log.
 
 
 def _register_count(module: ir.Module) -> int:

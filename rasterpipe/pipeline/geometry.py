@@ -32,6 +32,7 @@ class GeometryKey(Struct, frozen=True):
     row: Row
     volume: ClipVolume | None
     provoking_first: bool
+    probe: str = ""
 
 
 class _Emitter:

@@ -72,7 +72,8 @@ ATTRIBUTE = Layout(data=PTR, relative=I64, stride=U32, count=U32, zeros=U32, div
 # A uniform block, or a texture's descriptor and sampler. It is at `data + (uniforms & relative)`.
 NEED = Layout(data=I64, relative=I64, routine=PTR)
 RUN = Layout(first_primitive=I32, start=I32, count=I32)
-QUERIES = Layout(samples=PTR, generated=PTR, feedback=PTR)  # Any may be null.
+QUERIES = Layout(samples=PTR, generated=PTR, feedback=PTR, log=PTR)  # Any may be null.
+LOG_HEADER = 4096  # The bytes of a trace's log that tell of the fragment, before the shader's own.
 FEEDBACK = Layout(
     written=I64,  # Primitives.
     used=(I64, limits.MAX_TRANSFORM_FEEDBACK_BUFFERS),

@@ -41,6 +41,7 @@ class VertexKey(Struct, frozen=True):
     inputs: tuple[Input, ...]
     row: Row
     volume: ClipVolume | None  # None if nothing is rasterized straight from this stage.
+    probe: str = ""
 
 
 def _widths(format: AttributeFormat) -> list[int]:
