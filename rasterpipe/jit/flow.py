@@ -38,6 +38,11 @@ class Var:
             region.before.setdefault(self, self._now)
         self._now = new
 
+    @property
+    def latest(self) -> Value:
+        """What it was last given. Unlike reading `value`, looking at this changes no code."""
+        return self._now
+
     def _carry(self) -> None:
         """Give the variable a phi in each open loop that it lives through."""
         loops = current().region.loops

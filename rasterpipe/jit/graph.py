@@ -82,6 +82,7 @@ class Trace:
         self.effects: list[Value] = []
         self.shared: dict[Hashable, Value] = {}  # Pure values that are in reach, by their recipe.
         self.notes: dict[str, Any] = {}  # What the generator learnt; cached with the code.
+        self.names: dict[int, str] | None = None  # By the `id` of a value, if names are wanted.
 
     def close(self) -> Region:
         """Leave the current region, and return it."""
