@@ -214,7 +214,9 @@ def case(seed: int) -> list[Call]:
         calls += [("PushAttrib", mask), *changes, ("PopAttrib",)]
     elif dice.chance(0.4):
         switches = [call[1] for call in calls if call[0] == "Enable"]
-        calls += [("Disable", name) for name in switches if dice.chance(0.3)]
+        switches = [name for name in switches if dice.chance(0.3)]
+        # llvmpipe's material may lag behind the colour that it tracked.
+        calls += [("Disable", name) for name in switches if name != "COLOR_MATERIAL"]
         calls += _state(dice)
     if ("Enable", "POINT_SMOOTH") in calls:  # llvmpipe's alpha lacks their coverage.
         calls = [call for call in calls if call[0] != "AlphaFunc"]
