@@ -217,7 +217,7 @@ def case(seed: int) -> list[Call]:
         switches = [name for name in switches if dice.chance(0.3)]
         # llvmpipe's material may lag behind the colour that it tracked.
         calls += [("Disable", name) for name in switches if name != "COLOR_MATERIAL"]
-        calls += _state(dice)
+        calls += [call for call in _state(dice) if call[0] != "ColorMaterial"]
     if ("Enable", "POINT_SMOOTH") in calls:  # llvmpipe's alpha lacks their coverage.
         calls = [call for call in calls if call[0] != "AlphaFunc"]
     return [*calls, ("Translatef", 1, 0, 0), ("DrawArrays", mode, 0, 300)]
