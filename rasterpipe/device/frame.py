@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -21,6 +21,7 @@ from rasterpipe.pipeline import tile, work
 from rasterpipe.pipeline.binning import run_job, sort_into_bins
 from rasterpipe.pipeline.records import (
     DRAW,
+    JOB,
     MAX_WAVE_JOBS,
     MEMO_BYTES,
     REMEMBERED,
@@ -53,6 +54,16 @@ class Frame(Struct):
     imprints: set[Hashable] = set()  # Those of the pipelines, and None if samples are counted.
     arrays: int = 0
     counters: Sequence[Any] = ()  # If jobs must run in order: the arrays that they add to.
+
+
+def jobs_of(draw: int, primitives: range, instances: range, chunk: int) -> Iterator[bytes]:
+    """Cut part of a draw into jobs of at most `chunk` primitives."""
+    together = max(chunk // len(primitives), 1)
+    for instance in instances[::together]:
+        copies = min(together, instances.stop - instance)
+        for first in primitives[::chunk]:
+            count = min(chunk, primitives.stop - first)
+            yield JOB.struct.pack(draw, draw + 1, first, count, instance, copies)
 
 
 class _Attachment:

@@ -22,7 +22,7 @@ from rasterpipe.pipeline.geometry import shade_primitives
 from rasterpipe.pipeline.outlines import outline
 from rasterpipe.pipeline.raster import rasterize
 from rasterpipe.pipeline.records import NEED, PIPELINE, SHADER_STAGES
-from rasterpipe.pipeline.rows import MAX_POINT_SIZE
+from rasterpipe.pipeline.rows import MAX_POINT_SIZE, Row
 from rasterpipe.pipeline.setup import set_up
 from rasterpipe.pipeline.state import RenderState, StencilFace, Topology
 from rasterpipe.pipeline.vertex import Input, shade_vertices
@@ -78,8 +78,7 @@ class Pipeline(Plan):
             stages.append(capture.compile(key))
         codes = list(shaders.values())
         if self.rasterizes:
-            steps = zip((outline, clip, set_up), self.setup_keys(row), strict=True)
-            stages += [kernel.compile(key) for kernel, key in steps if key]
+            stages += self.setup_stages(row)
             codes.append(rasterize.compile(raster))
             fields["raster"] = codes[-1].address
         entries: list[Any] = []
@@ -98,6 +97,10 @@ class Pipeline(Plan):
             address_of(record), first.address, _needs(tuple(entries)), arrays, codes, held
         )
 
+    def setup_stages(self, row: Row) -> list[Code]:
+        steps = zip((outline, clip, set_up), self.setup_keys(row), strict=True)
+        return [kernel.compile(key) for kernel, key in steps if key]
+
     def _replay_fields(self, key: FragmentKey, shade: Code) -> dict[str, Any]:
         targets = sum(format is not None for format in self.layout.colors)
         replaced = sum(output.replaces for output in key.outputs)
@@ -107,7 +110,7 @@ class Pipeline(Plan):
         return {
             "shade": shade.address,
             "batch": shade.notes["lanes"] // 4,
-            "covers": replaced == targets and not immediate,
+            "covers": replaced == targets and not (immediate or self.probe),
             "reads_target": key.depth is not None or any(o.reads_target for o in key.outputs),
             "immediate": immediate,
         }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from rasterpipe.device import clears, workers
 from rasterpipe.device import restart as restarting
@@ -14,12 +14,13 @@ from rasterpipe.device.bindings import (
     Needs,
     Packed,
     Resources,
+    Surface,
     Table,
     Target,
     Vertices,
 )
 from rasterpipe.device.clears import Clear
-from rasterpipe.device.frame import Frame, render
+from rasterpipe.device.frame import Frame, jobs_of, render
 from rasterpipe.device.pipelines import Pipeline
 from rasterpipe.device.reads import Reads
 from rasterpipe.device.storage import BYTES_HEADER, NO_STENCIL, Storage, address_of, stamps
@@ -27,6 +28,9 @@ from rasterpipe.jit.compiler import Code, unfinished
 from rasterpipe.pipeline.assemble import primitive_count
 from rasterpipe.pipeline.records import DEPTH_SLOT, DRAW, JOB, MAX_DRAWS, QUERIES, RUN
 from rasterpipe.pipeline.state import Rect
+
+if TYPE_CHECKING:
+    from rasterpipe.device.blits import Blit
 
 _MAX_HELD_BYTES = 128 * 2**20  # Of uniforms and renamed storage, before the queue is flushed.
 _SMALL_JOB = 2048  # Primitives. Small draws share a job, up to this many...
@@ -239,12 +243,7 @@ class Queue:
             return
         share = max(load // (4 * workers.thread_count()), _SMALL_JOB // 2) // pipeline.weight
         chunk = min(max(share, 1), pipeline.chunk)
-        together = max(chunk // primitives, 1)
-        jobs.append(
-            JOB.struct.pack(last, last + 1, primitive, chunk, instance, together)
-            for instance in range(0, instances, together)
-            for primitive in range(0, primitives, chunk)
-        )
+        jobs.append(jobs_of(last, range(primitives), range(instances), chunk))
         self._open_job = last + 1
 
     def _close_job(self, end: int) -> None:
@@ -359,6 +358,10 @@ class Queue:
             self._forget_bindings()
         self._claim()
         self._frame.clears[slot] = clear
+
+    def blit(self, blit: Blit, source: Surface, destination: Surface, names: str) -> None:
+        """It is done at once, and passes through here only so that a debugger can see it."""
+        blit.copy(source.image, source.layer, destination.image, destination.layer, names)
 
     # Running
 

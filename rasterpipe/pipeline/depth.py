@@ -54,6 +54,17 @@ class DepthKey(Struct, frozen=True):
         assert channel is not None
         return channel
 
+    def tests_alone(self) -> tuple[DepthKey, DepthKey]:
+        """Return the stencil test and the depth test, each writing nothing."""
+        stencil = None
+        if self.stencil:
+            front, back = (StencilKey(face.test, "keep", "keep", "keep") for face in self.stencil)
+            stencil = front, back
+        return (
+            DepthKey(self.format, "always", False, stencil),
+            DepthKey(self.format, self.test, False, None),
+        )
+
 
 def depth_key(state: RenderState, format: Format | None, aspects: str) -> DepthKey | None:
     if format is None:

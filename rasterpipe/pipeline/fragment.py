@@ -14,6 +14,7 @@ from rasterpipe.jit.flow import Var, span
 from rasterpipe.jit.graph import target
 from rasterpipe.jit.kernel import kernel
 from rasterpipe.jit.lanes import to_bits
+from rasterpipe.jit.layout import Record
 from rasterpipe.jit.memory import load, table
 from rasterpipe.jit.types import F32, I32, PTR, U32
 from rasterpipe.jit.value import (
@@ -38,6 +39,7 @@ from rasterpipe.pipeline.records import DEPTH_SLOT, DRAW, PIPELINE
 from rasterpipe.pipeline.rows import built_in
 from rasterpipe.pipeline.shader_host import ShaderHost
 from rasterpipe.pipeline.tile import TILE
+from rasterpipe.pipeline.witness import tell, tell_hurdles, witness_of
 from rasterpipe.shader import ir
 from rasterpipe.shader.analysis import code_size
 from rasterpipe.shader.lower import Lowering, Outputs
@@ -87,15 +89,40 @@ def _sample_depth(key: FragmentKey, quads: Quads, outputs: Outputs, sample: Int)
     return quads.depth.at(quads.x + x, quads.y + y)
 
 
+def _alpha_covers(key: FragmentKey, quads: Quads, outputs: Outputs, sample: Int) -> Mask:
+    x, y = quads.x.to(I32) & 1, quads.y.to(I32) & 1
+    eighths = 8 * sample + 4 * (x ^ y) + 2 * y + 1  # A 2x2 ordered dither, as on llvmpipe.
+    return _color(outputs, 0)[3].view(F32) > eighths.to(F32) / (8 * len(key.inputs.positions))
+
+
+def _tell_of_sample(
+    key: FragmentKey, witness: Record, quads: Quads, outputs: Outputs, sample: Int, kept: Mask
+) -> None:
+    """Log what `_finish_sample` is about to find, by making its tests without their writes."""
+    covered, z = quads.covers(sample), _sample_depth(key, quads, outputs, sample)
+    passes = [kept, _alpha_covers(key, quads, outputs, sample) if key.alpha_to_coverage else TRUE]
+    if key.depth is None:
+        passes += TRUE, TRUE
+    else:
+        pixels = quads.pixels(DEPTH_SLOT, sample)
+        for test in key.depth.tests_alone():
+            passes.append(depth.test_and_write(test, quads.pipeline, pixels, z, TRUE, quads.back))
+        if channel := key.depth.format.channel("d"):
+            stored = depth.quantize(channel, quads.pipeline, z)
+            tell(witness.address("depths", sample), stored, covered)
+    tell_hurdles(witness, sample, covered, passes)
+    for output in key.outputs:
+        for number, value in enumerate(_color(outputs, output.slot), 4 * output.slot):
+            tell(witness.address("colors", number), value, covered)
+
+
 def _finish_sample(
     key: FragmentKey, quads: Quads, outputs: Outputs, sample: Int, live: Mask
 ) -> Mask:
     """Test and write one sample of each lane; return the lanes that passed."""
     pipeline = quads.pipeline
     if key.alpha_to_coverage:
-        x, y = quads.x.to(I32) & 1, quads.y.to(I32) & 1
-        eighths = 8 * sample + 4 * (x ^ y) + 2 * y + 1  # A 2x2 ordered dither, as on llvmpipe.
-        live &= _color(outputs, 0)[3].view(F32) > eighths.to(F32) / (8 * len(key.inputs.positions))
+        live &= _alpha_covers(key, quads, outputs, sample)
     if key.depth is not None:
         z = _sample_depth(key, quads, outputs, sample)
         live = depth.test_and_write(
@@ -141,7 +168,10 @@ def shade_fragments(
     def finish(quads: Quads, offset: Int) -> None:
         outputs = {v: list(parked[v].get(narrow, offset)) for v in parked if v.space == "output"}
         for sample in _samples(key):
-            live = kept.get(narrow, offset)[0] & quads.covers(sample)
+            live = kept.get(narrow, offset)[0]
+            if key.probe == "trace":
+                _tell_of_sample(key, witness_of(draw), quads, outputs, sample, live)
+            live &= quads.covers(sample)
             live = broadcast(_finish_sample(key, quads, outputs, sample, live), narrow)
             passed.value += count_ones(to_bits(live)).to(I32)
 

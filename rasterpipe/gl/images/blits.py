@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from rasterpipe.device.bindings import Surface
 from rasterpipe.device.blits import Blit, Span
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl.errors import invalid_enum, invalid_operation
@@ -39,6 +40,11 @@ def _depth_stencil_names(read: Setup, draw: Setup, mask: int) -> str:
     return names
 
 
+def _copy(ctx: Context, blit: Blit, source: Plane, destination: Plane, names: str) -> None:
+    origin, goal = (Surface(plane.image, plane.layer) for plane in (source, destination))
+    ctx.queue.blit(blit, origin, goal, names)
+
+
 @entry
 def glBlitFramebuffer(ctx: Context, *arguments: int) -> None:
     from_x0, from_y0, from_x1, from_y1, to_x0, to_y0, to_x1, to_y1, mask, filter = arguments
@@ -67,7 +73,6 @@ def glBlitFramebuffer(ctx: Context, *arguments: int) -> None:
         return
     blit = Blit(x, y, linear, srgb=GL.FRAMEBUFFER_SRGB in ctx.enabled)
     for source, destination in pairs:
-        blit.copy(source.image, source.layer, destination.image, destination.layer, "rgba")
+        _copy(ctx, blit, source, destination, "rgba")
     if names:
-        source, destination = read.source(names), draw.source(names)
-        blit.copy(source.image, source.layer, destination.image, destination.layer, names)
+        _copy(ctx, blit, read.source(names), draw.source(names), names)
