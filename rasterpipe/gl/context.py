@@ -51,7 +51,7 @@ class ShareGroup:
         self.resources.clear()
         for ctx in self.contexts:
             ctx.resources = None
-            ctx.target_changed()
+            ctx.forget_pipelines()
 
 
 class Context:
@@ -106,6 +106,9 @@ class Context:
 
     def target_changed(self) -> None:
         self.target = self.pipelines = None
+
+    def forget_pipelines(self) -> None:
+        self.target_changed()
         self.pipelines_by_state.clear()
 
     def condition_passes(self) -> bool:

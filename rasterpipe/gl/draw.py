@@ -91,8 +91,11 @@ def _find_target(ctx: Context) -> Target:
 
 
 def find_pipelines(ctx: Context) -> Pipelines:
-    """Return the pipelines of the present state, which clients often leave and come back to."""
-    key = astuple(ctx.fixed), frozenset(ctx.enabled)
+    """Return the pipelines of the present target and state, which clients often come back to."""
+    target = ctx.target
+    if target is None or target is _NO_TARGET:
+        target = _find_target(ctx)
+    key = target.layout, astuple(ctx.fixed), frozenset(ctx.enabled)
     known = ctx.pipelines_by_state
     pipelines = known.get(key)
     if pipelines is None:
@@ -104,9 +107,9 @@ def find_pipelines(ctx: Context) -> Pipelines:
 
 
 def make_pipeline(ctx: Context, executable: Executable, topology: Topology) -> Pipeline | None:
+    """Call `find_pipelines` first."""
     target = ctx.target
-    if target is None or target is _NO_TARGET:
-        target = _find_target(ctx)
+    assert target is not None
     if executable is NO_EXECUTABLE:
         ctx.debug.warn("a draw call has no program, and so draws nothing; call glUseProgram")
         return None
@@ -165,6 +168,7 @@ def glDrawArraysInstanced(
     executable = ctx.executable
     pipelines = ctx.pipelines
     if pipelines is None:
+        _topology(mode)  # A bad mode is reported ahead of an incomplete framebuffer.
         pipelines = find_pipelines(ctx)
     pipeline = pipelines.get((executable, mode))
     if pipeline is None:

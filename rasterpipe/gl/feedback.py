@@ -35,7 +35,7 @@ def glBeginTransformFeedback(ctx: Context, mode: int) -> None:
         ranges.append(bound)
     ctx.queries.feedback_mode = mode
     ctx.queries.set_feedback(ctx, Feedback(ranges))
-    ctx.target_changed()  # Draws have to be checked against the mode.
+    ctx.forget_pipelines()  # Draws have to be checked against the mode.
 
 
 @entry
