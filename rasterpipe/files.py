@@ -1,6 +1,7 @@
 """Reading users' files with clear errors, and writing ours without losing any of theirs."""
 
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,11 @@ from rasterpipe.errors import InputError, suggest
 
 PARTIAL = ".partial"
 _OWN_FILES = "/proc/self/fd"
+
+
+def folded(name: str) -> str:
+    """Return what a disk sees that, as on macOS, ignores case and how accents are composed."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def cannot_read(path: Path, error: OSError | ValueError) -> InputError:

@@ -9,14 +9,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-from rasterpipe.scene.models import SUFFIXES
+from rasterpipe.scene.options import MODEL_SUFFIXES
 
 
 def main(arguments: list[str]) -> int:
     if not arguments:
         sys.exit(__doc__)
     folder, *options = arguments
-    paths = sorted(path for path in Path(folder).rglob("*") if path.suffix.lower() in SUFFIXES)
+    paths = sorted(
+        path for path in Path(folder).rglob("*") if path.suffix.lower() in MODEL_SUFFIXES
+    )
     if not paths:
         sys.exit(f"error: there are no models under {folder}")
     failed = 0

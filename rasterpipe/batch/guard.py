@@ -4,9 +4,8 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from rasterpipe.batch.sources import folded
 from rasterpipe.errors import InputError
-from rasterpipe.files import Protected
+from rasterpipe.files import Protected, folded
 
 
 class Guard:

@@ -2,14 +2,13 @@
 
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rasterpipe.errors import InputError
-from rasterpipe.files import cannot_read
+from rasterpipe.files import cannot_read, folded
 from rasterpipe.scene.options import SUFFIXES
 
 # Beside models and scenes, files with these endings are mostly metadata and shader libraries.
@@ -26,11 +25,6 @@ class Source:
 
     path: Path
     name: str
-
-
-def folded(text: str) -> str:
-    """Return what a file system that ignores case and composition would see."""
-    return unicodedata.normalize("NFC", text).casefold()
 
 
 def find(paths: Sequence[Path], warn: Callable[[str], None] = lambda _: None) -> list[Source]:

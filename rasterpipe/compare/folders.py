@@ -1,7 +1,6 @@
 """Pairing the pictures of two folders, and judging each pair."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from typing import NoReturn
 
 from rasterpipe.compare.difference import Tolerance
 from rasterpipe.compare.verdict import Failure, judge
-from rasterpipe.files import cannot_read
+from rasterpipe.files import cannot_read, folded
 from rasterpipe.images import SUFFIXES, read_frames
 
 
@@ -65,7 +64,7 @@ def pair(expected: dict[str, Path], actual: dict[str, Path]) -> list[Pair]:
     pairs = [Pair(name, expected[name], actual[name]) for name in expected.keys() & actual.keys()]
     alike = defaultdict(list)
     for name in sorted(expected.keys() ^ actual.keys()):
-        alike[unicodedata.normalize("NFC", name).casefold()].append(name)
+        alike[folded(name)].append(name)
     for names in alike.values():
         names.sort(key=actual.__contains__)
         if [name in actual for name in names] == [False, True]:

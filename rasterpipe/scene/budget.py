@@ -1,5 +1,8 @@
-"""Limits on what a short scene file can ask for, checked before the memory is spent."""
+"""Limits on what a short file can ask for, checked before the memory is spent."""
 
+from collections.abc import Callable, Mapping
+
+from rasterpipe.errors import InputError
 from rasterpipe.scene.keys import Key
 
 LIMITS = {
@@ -12,14 +15,25 @@ LIMITS = {
 }
 
 
+class Totals:
+    """Running totals against `limits`, for one scene or one model."""
+
+    def __init__(self, noun: str, limits: Mapping[str, int]) -> None:
+        self._noun, self._limits = noun, limits
+        self._spent = dict.fromkeys(limits, 0)
+
+    def add(self, amount: int, what: str, error: Callable[[str], InputError] = InputError) -> None:
+        self._spent[what] += amount
+        total, limit = self._spent[what], self._limits[what]
+        if total > limit:
+            raise error(f"this makes {total:,} {what}; a {self._noun}'s limit is {limit:,}")
+
+
 class Budget:
-    """Running totals for one scene."""
+    """A scene's totals, which blame the key that went too far."""
 
     def __init__(self) -> None:
-        self._spent = dict.fromkeys(LIMITS, 0)
+        self._totals = Totals("scene", LIMITS)
 
     def spend(self, amount: int, what: str, key: Key) -> None:
-        self._spent[what] += amount
-        if self._spent[what] > LIMITS[what]:
-            total, limit = self._spent[what], LIMITS[what]
-            raise key.error(f"this makes {total:,} {what}; a scene's limit is {limit:,}")
+        self._totals.add(amount, what, key.error)

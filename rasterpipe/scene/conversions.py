@@ -89,7 +89,7 @@ def _attributes(primitive: Primitive, matrix: maths.Floats) -> dict[str, maths.F
     uvs = top_down(primitive.uvs[0]) if 0 in primitive.uvs else np.zeros((count, 2))
     colors = np.ones((count, 4))
     if primitive.colors is not None:
-        levels = linear_colors(np.repeat(np.arange(256)[:, None], 3, axis=1))[:, 0]
+        levels = maths.srgb_table()
         colors[:] = primitive.colors
         colors[:, :3] = np.searchsorted((levels[1:] + levels[:-1]) / 2, colors[:, :3]) / 255
     return {

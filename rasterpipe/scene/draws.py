@@ -11,8 +11,9 @@ from rasterpipe.errors import InputError, suggest
 from rasterpipe.scene import dialects, maths, uniforms
 from rasterpipe.scene.animation import Numbers
 from rasterpipe.scene.objects import Object, matrix_at
+from rasterpipe.scene.owning import Own
 from rasterpipe.scene.shaders import Shader
-from rasterpipe.scene.targets import Own, Target, set_sampling
+from rasterpipe.scene.targets import Target, set_sampling
 from rasterpipe.scene.textures import Buffer, Texture
 from rasterpipe.scene.uniforms import Value
 

@@ -30,7 +30,6 @@ class Scene:
     """
 
     key: Key
-    options: Options
     clock: Clock
     layers: list[Layer]
     cameras: list[Camera]
@@ -58,14 +57,6 @@ class Scene:
     @property
     def transparent(self) -> bool:
         return self.layers[-1].background[3] < 1
-
-    @property
-    def sequential(self) -> bool:
-        """Whether a frame is quicker to draw after the one before it. It looks the same."""
-        return bool(self.remembered)
-
-    def time(self, frame: int) -> float:
-        return self.clock.instant(frame).time
 
 
 def load(path: str | PathLike[str], options: Options | None = None) -> Scene:
@@ -99,7 +90,6 @@ def _load(root: Key, options: Options, finder: Finder) -> Scene:
         camera.at(clock.instant(0))  # Its mistakes are found before anything is drawn.
     return Scene(
         root,
-        options,
         clock,
         layers,
         cameras,

@@ -5,6 +5,7 @@ and sqrt, which IEEE 754 defines exactly, are used here, in a fixed order.
 """
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,17 @@ def sincos(turns: Any) -> tuple[Floats, Floats]:
     cycle = [sine, cosine, -sine, -cosine]
     quadrant = quarters.astype(np.int64)
     return np.choose(quadrant % 4, cycle), np.choose((quadrant + 1) % 4, cycle)
+
+
+@cache
+def srgb_table() -> np.ndarray[tuple[int, ...], np.dtype[np.float32]]:
+    """Return the light that each byte of sRGB stands for."""
+    coded = np.arange(256) / 255
+    base = (coded + 0.055) / 1.055
+    square, root = base * base, np.ones(256)
+    for _ in range(16):  # Newton's method for the fifth root, on the way to the power 2.4.
+        root = (4 * root + square / (root * root * root * root)) / 5
+    return np.where(coded <= 0.04045, coded / 12.92, square * root).astype(np.float32)
 
 
 def vectors(*components: Any) -> Floats:

@@ -13,9 +13,10 @@ from rasterpipe.scene.keys import Key
 from rasterpipe.scene.maths import Floats, cross, normalize
 from rasterpipe.scene.shapes import SHAPES, Indices
 
+WHITE = (1.0, 1.0, 1.0, 1.0)
+
 _SHAPE_KEYS = ("segments", "thickness")
 _DATA_KEYS = ("positions", "normals", "uvs", "colors", "attributes", "indices", "mode")
-_WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -101,7 +102,7 @@ def _built_in(name: str, options: dict[str, Any], key: Key, budget: Budget) -> M
         "in_position": shape.positions,
         "in_normal": shape.normals,
         "in_uv": shape.uvs,
-        "in_color": np.broadcast_to(_WHITE, (len(shape.positions), 4)),
+        "in_color": np.broadcast_to(WHITE, (len(shape.positions), 4)),
     }
     return Mesh(attributes, shape.indices, screen=name == "screen")
 
@@ -185,7 +186,7 @@ class _RowReader:
         return np.array(rows, np.float64).reshape(self.count, width)
 
     def read_colors(self, colors: list[Any] | None, key: Key) -> Floats:
-        return self.read(colors and [schema.rgba(color) for color in colors], key, _WHITE)
+        return self.read(colors and [schema.rgba(color) for color in colors], key, WHITE)
 
     def read_named(self, lists: dict[str, list[Any]], key: Key) -> dict[str, Floats]:
         return {name: self.read(rows, key / name) for name, rows in lists.items()}

@@ -7,12 +7,10 @@ from rasterpipe.scene.animation import Moving
 from rasterpipe.scene.keys import Key
 from rasterpipe.scene.libraries import Libraries
 from rasterpipe.scene.maths import Floats
-from rasterpipe.scene.meshes import Instances, Mesh, build_instances
+from rasterpipe.scene.meshes import WHITE, Instances, Mesh, build_instances
 from rasterpipe.scene.shaders import Shader
 from rasterpipe.scene.state import State
 from rasterpipe.scene.uniforms import Value, read_values, values_of
-
-_WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -31,7 +29,7 @@ class Object:
         """Return the uniforms that come from us."""
         normal_matrix = maths.normal_matrix(matrix[:3, :3])
         values = values_of(self.key, u_model=matrix, u_normal_matrix=normal_matrix)
-        return values | {"u_color": Value(self.key, _WHITE, colors=True)}
+        return values | {"u_color": Value(self.key, WHITE, colors=True)}
 
 
 def matrix_at(placed: Moving, time: float) -> Floats:

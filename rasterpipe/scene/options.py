@@ -1,4 +1,4 @@
-"""What the caller may ask of any input, and which inputs there are. Cheap to import."""
+"""What the caller may ask of any input, and which inputs there are."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -14,8 +14,9 @@ from rasterpipe.scene.cameras import Camera, View
 from rasterpipe.scene.draws import Draw, Frame, Resources
 from rasterpipe.scene.layers import Layer
 from rasterpipe.scene.objects import Object
+from rasterpipe.scene.owning import Own
 from rasterpipe.scene.shaders import built_in
-from rasterpipe.scene.targets import Own, Target
+from rasterpipe.scene.targets import Target
 
 Array = np.ndarray[Any, Any]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 import moderngl
 
@@ -12,6 +12,7 @@ from rasterpipe.scene import uniforms
 from rasterpipe.scene.draws import Resources
 from rasterpipe.scene.loading import Scene
 from rasterpipe.scene.options import OUTPUTS
+from rasterpipe.scene.owning import Owner
 from rasterpipe.scene.painting import Array, Painter
 from rasterpipe.scene.schema import MOST_FRAMES
 from rasterpipe.scene.targets import Target
@@ -29,7 +30,7 @@ class Renderer:
     def __init__(self, ctx: moderngl.Context, scene: Scene) -> None:
         self._ctx, self._scene = ctx, scene
         self._held: int | None = None  # The frame that the passes hold.
-        self._owned: list[Any] = []
+        self._owner = Owner(ctx)
         try:
             self._prepare()
         except BaseException:
@@ -37,17 +38,17 @@ class Renderer:
             raise
 
     def _prepare(self) -> None:
-        ctx, layers = self._ctx, self._scene.layers
+        ctx, own, layers = self._ctx, self._owner.own, self._scene.layers
         depths = {each.name for layer in layers for each in layer.reads if each.depth}
         self._targets = {
-            layer.name: Target(ctx, self._own, layer, depth_is_read=layer.name in depths)
+            layer.name: Target(ctx, own, layer, depth_is_read=layer.name in depths)
             for layer in layers
         }
         self._targets[""].framebuffer.use()
         _ = ctx.error  # Forget what is not the scene's.
-        resources = Resources(ctx, self._own, self._targets)
+        resources = Resources(ctx, own, self._targets)
         self._painters = [
-            Painter(resources, self._own, layer, camera)
+            Painter(resources, own, layer, camera)
             for layer, camera in zip(layers, self._scene.cameras, strict=True)
         ]
         programs = dict(pair for each in self._painters for pair in each.programs.items())
@@ -60,10 +61,7 @@ class Renderer:
         self.close()
 
     def close(self) -> None:
-        if self._ctx.fbo in self._owned:  # moderngl would bind it again, though it is gone.
-            self._ctx.detect_framebuffer(0).use()
-        while self._owned:
-            self._owned.pop().release()
+        self._owner.release()
 
     def render(self, frame: int = 0) -> Pixels:
         """Return a frame as RGBA bytes, top row first."""
@@ -117,7 +115,3 @@ class Renderer:
         instant = self._scene.clock.instant(frame)
         for painter in painters:
             painter.paint(instant, self._targets[painter.layer.name])
-
-    def _own(self, resource: Any) -> Any:
-        self._owned.append(resource)
-        return resource

@@ -1,6 +1,5 @@
 """What a layer is drawn into: the picture, or a pass's texture."""
 
-from collections.abc import Callable
 from typing import Any
 
 import moderngl
@@ -9,8 +8,7 @@ import numpy as np
 from rasterpipe.images import Pixels
 from rasterpipe.scene import schema
 from rasterpipe.scene.layers import Layer
-
-Own = Callable[[Any], Any]  # Takes charge of releasing an object, and returns it.
+from rasterpipe.scene.owning import Own
 
 _DTYPES = {"rgba8": "f1", "rgba16f": "f2", "rgba32f": "f4"}
 _FILTERS = {

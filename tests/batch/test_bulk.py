@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 
 from rasterpipe import scene
 from rasterpipe.batch import painter
-from rasterpipe.batch.sources import find, folded
+from rasterpipe.batch.sources import find
+from rasterpipe.files import folded
 from rasterpipe.images import write_png
 from tests.batch.inputs import (
     CLOCK,

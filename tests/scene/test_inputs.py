@@ -111,7 +111,7 @@ def test_named_options_come_last():
     text = 'shader = "unlit"\nsize = [5, 5]\nframes = 9\nfps = 10'
     options = scene.Options(size=(2, 3), time=1, set=["size=4,4", "frames=7"])
     loaded = scene.load(write("a.toml", text), options)
-    assert (loaded.size, loaded.frames, loaded.time(5)) == ((2, 3), 7, 1.5)
+    assert (loaded.size, loaded.frames, loaded.clock.instant(5).time) == ((2, 3), 7, 1.5)
     assert scene.load(write("b.frag", COLORED), scene.Options(turntable=True)).frames == 60
 
 

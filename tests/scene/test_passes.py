@@ -81,13 +81,13 @@ def test_an_earlier_pass_is_this_frames_and_a_later_one_the_last_frames(ctx):
 
 def test_feedback_runs_from_time_0(render):
     assert only_color(render("time = 2.3\nfps = 10\n" + COUNTER))[0] == 24
-    assert scene.load("scene.toml").sequential
+    assert scene.load("scene.toml").remembered
 
 
 def test_passes_without_feedback_need_no_earlier_frames(render):
     text = toy(at(1)) + CHANNELS + "time = 1e6\n" + named("a", toy("vec4(0, 1, 0, 1)"))
     assert only_color(render(text + named("b", toy(at(0))))) == GREEN
-    assert not scene.load("scene.toml").sequential
+    assert not scene.load("scene.toml").remembered
 
 
 def test_a_frame_is_the_same_in_any_order(ctx):

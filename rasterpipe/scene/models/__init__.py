@@ -1,7 +1,7 @@
 """Model files as one plain `Model`, and that model posed at a time."""
 
 from rasterpipe.scene.models.posing import bounds, deform, duration, pose
-from rasterpipe.scene.models.reading import SUFFIXES, read_model
+from rasterpipe.scene.models.reading import read_model
 from rasterpipe.scene.models.surfaces import complete
 
-__all__ = ["SUFFIXES", "bounds", "complete", "deform", "duration", "pose", "read_model"]
+__all__ = ["bounds", "complete", "deform", "duration", "pose", "read_model"]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rasterpipe.errors import InputError
+from rasterpipe.scene.maths import srgb_table
 from rasterpipe.scene.models.model import Image, Material, Model, Node, Primitive, Singles, Stage
 from rasterpipe.scene.models.references import MissingFile
 from rasterpipe.scene.models.source import Encoded, Source
@@ -49,14 +50,8 @@ def finite(values: Any, what: str) -> Singles:
 
 def linear_colors(srgb: Any) -> Singles:
     """Turn rows of red, green and blue, from 0 to 255, into opaque linear colours."""
-    coded = np.arange(256) / 255
-    base = (coded + 0.055) / 1.055
-    root = np.ones(256)
-    for _ in range(16):  # Newton's method for the fifth root of base², as pow varies with the CPU.
-        root = (4 * root + base * base / (root * root * root * root)) / 5
-    table = singles(np.where(coded <= 0.04045, coded / 12.92, base * base * root))
     colors = np.ones((len(srgb), 4), np.float32)
-    colors[:, :3] = table[np.rint(np.clip(np.nan_to_num(srgb), 0, 255)).astype(np.uint8)]
+    colors[:, :3] = srgb_table()[np.rint(np.clip(np.nan_to_num(srgb), 0, 255)).astype(np.uint8)]
     return colors
 
 

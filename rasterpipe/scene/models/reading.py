@@ -10,15 +10,16 @@ import numpy as np
 from rasterpipe.errors import InputError
 from rasterpipe.scene.models.model import Model
 from rasterpipe.scene.models.source import Source, within
+from rasterpipe.scene.options import MODEL_SUFFIXES
 
-_READERS = {".glb": "gltf", ".gltf": "gltf", ".obj": "obj", ".ply": "ply", ".stl": "stl"}
-SUFFIXES = tuple(_READERS)
+# Each reader is a module that is named after its ending.
+_READERS = {suffix: suffix[1:] for suffix in sorted(MODEL_SUFFIXES)} | {".glb": "gltf"}
 
 
 def read_model(path: Path, roots: Iterable[Path] = ()) -> Model:
     """Read and check a model and all that it refers to. `roots` are more folders it may reach."""
     if path.suffix.lower() not in _READERS:
-        raise InputError(f"{path}: a model's name ends in one of {', '.join(SUFFIXES)}")
+        raise InputError(f"{path}: a model's name ends in one of {', '.join(_READERS)}")
     reader = import_module(f"{__package__}.{_READERS[path.suffix.lower()]}")
     source = Source(path, roots)
     data = source.read(path)

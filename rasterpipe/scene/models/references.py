@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from unicodedata import normalize
 from urllib.parse import unquote
 
 from rasterpipe.errors import InputError
-from rasterpipe.files import cannot_read
+from rasterpipe.files import cannot_read, folded
 
 _URL = re.compile(r"//|[a-z][a-z0-9+.-]+://|(https?|ftp|file):", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"/|[a-z]:/", re.IGNORECASE)
@@ -76,7 +75,7 @@ class References:
         """Follow `name` from `path`, taking another letter case where the exact one is missing."""
         for part in Path(name).parts:
             if not os.path.lexists(path / part):
-                alike = self._listing(path).get(_fold(part), [])
+                alike = self._listing(path).get(folded(part), [])
                 if not alike:
                     return None
                 if len(alike) > 1 and self._allows(path):
@@ -90,7 +89,7 @@ class References:
             listing = self._listings[folder] = {}
             with suppress(OSError):
                 for entry in os.listdir(folder):
-                    listing.setdefault(_fold(entry), []).append(entry)
+                    listing.setdefault(folded(entry), []).append(entry)
         return self._listings[folder]
 
 
@@ -111,8 +110,3 @@ def _candidates(names: list[str]) -> Iterator[str]:
         if _ABSOLUTE.match(name):
             parts = name.split("/")[1:]
             yield from ("/".join(parts[start:]) for start in range(len(parts))[-8:] if parts[start])
-
-
-def _fold(name: str) -> str:
-    """macOS stores accents apart from their letters, and like Windows it ignores case."""
-    return normalize("NFC", name).casefold()

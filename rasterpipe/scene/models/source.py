@@ -14,6 +14,7 @@ import numpy as np
 from rasterpipe.errors import InputError
 from rasterpipe.files import cannot_read
 from rasterpipe.images import image_size, read_image
+from rasterpipe.scene.budget import Totals
 from rasterpipe.scene.maths import Floats
 from rasterpipe.scene.models.model import Image
 from rasterpipe.scene.models.references import References
@@ -93,14 +94,11 @@ class Source:
         self.path = path
         self.references = References(path, roots)
         self.warnings: list[str] = []
-        self._spent = dict.fromkeys(LIMITS, 0)
+        self._totals = Totals("model", LIMITS)
         self._contents: dict[Path, bytes] = {}
 
     def spend(self, amount: int, what: str) -> None:
-        self._spent[what] += amount
-        if self._spent[what] > LIMITS[what]:
-            total, limit = self._spent[what], LIMITS[what]
-            raise InputError(f"this makes {total:,} {what}; a model's limit is {limit:,}")
+        self._totals.add(amount, what)
 
     def warn(self, message: str) -> None:
         if len(self.warnings) >= _MOST_WARNINGS:

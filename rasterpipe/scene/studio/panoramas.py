@@ -8,6 +8,7 @@ import numpy as np
 from rasterpipe.errors import InputError
 from rasterpipe.files import cannot_read
 from rasterpipe.images import Pixels, check_size, read_image
+from rasterpipe.scene.maths import srgb_table
 from rasterpipe.scene.studio.settings import Radiance
 
 _MOST_BYTES = 2**29
@@ -20,7 +21,7 @@ def read_environment(path: Path) -> Radiance:
     if path.suffix.lower() == ".exr":
         raise InputError(f"{path}: OpenEXR is not supported; save it as Radiance .hdr")
     if path.suffix.lower() not in (".hdr", ".pic"):
-        return _srgb_table()[read_image(path)[..., :3]]
+        return srgb_table()[read_image(path)[..., :3]]
     try:
         with path.open("rb") as file:
             return _decode(file.read(_MOST_BYTES))
@@ -28,16 +29,6 @@ def read_environment(path: Path) -> Radiance:
         raise cannot_read(path, error) from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def _srgb_table() -> Radiance:
-    """Decode each byte. The power 2.4 is found by Newton's method, since libm's would vary."""
-    stored = np.arange(256) / 255
-    base = (stored + 0.055) / 1.055
-    square, root = base * base, np.ones(256)
-    for _ in range(16):
-        root = (4 * root + square / (root * root * root * root)) / 5
-    return np.where(stored <= 0.04045, stored / 12.92, square * root).astype(np.float32)
 
 
 def _decode(data: bytes) -> Radiance:

@@ -3,14 +3,14 @@
 from collections.abc import Hashable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import moderngl
 import numpy as np
 
 from rasterpipe.scene.maths import Floats
+from rasterpipe.scene.owning import Owner
 
-T = TypeVar("T")
 Defines = tuple[str, ...]
 
 PREMULTIPLIED = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
@@ -53,24 +53,13 @@ class Program:
                     uniform.value = value
 
 
-class Store:
-    """Owns moderngl objects."""
+class Store(Owner):
+    """An owner that also makes programs and targets."""
 
     def __init__(self, ctx: moderngl.Context) -> None:
-        self.ctx: Any = ctx  # moderngl's type stubs leave out much that is used here.
-        self._owned: list[Any] = []
+        super().__init__(ctx)
         self._programs: dict[Hashable, Program] = {}
         self._squares: dict[Program, moderngl.VertexArray] = {}
-
-    def own(self, resource: T) -> T:
-        self._owned.append(resource)
-        return resource
-
-    def release(self) -> None:
-        if self.ctx.fbo in self._owned:  # moderngl would bind it again, though it is gone.
-            self.ctx.detect_framebuffer(0).use()
-        while self._owned:
-            self._owned.pop().release()
 
     def program(self, vertex: str, fragment: tuple[str, ...], defines: Defines = ()) -> Program:
         """Compile a vertex shader's file with the files that together are a fragment shader."""
