@@ -134,6 +134,7 @@ class Shaders(Fuzzer):
         _check(linked)
         if profile == "compatibility":
             _check(link_sources(list(sources.items()), {}, {}, [], True, profile, _ALL_STATE))
+        draw &= "\0" not in "".join(sources.values())  # OpenGL's strings end there.
         try:
             return _draw(sources, linked) if draw else "accepted"
         except TimeoutError:  # A shader may loop for ever, but only if it has a loop.
