@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from rasterpipe.device.storage import Image, Range, Storage, address_of, stamps
 from rasterpipe.pipeline.formats import Format
-from rasterpipe.pipeline.records import ATTRIBUTE, DEPTH_SLOT, FEEDBACK, NEED
+from rasterpipe.pipeline.records import ATTRIBUTE, DEPTH_SLOT, FEEDBACK, NEED, TILE_SIZE
 from rasterpipe.pipeline.state import AttributeFormat
 from rasterpipe.pipeline.vertex import Input, attribute_size
 from rasterpipe.shader.program import Program
@@ -65,6 +65,7 @@ class Target:
         )
         slots = (*range(len(self.colors)), DEPTH_SLOT)
         self.surfaces = {slot: each for slot, each in zip(slots, surfaces, strict=True) if each}
+        self.tile_counts = -(-width // TILE_SIZE), -(-height // TILE_SIZE), layers
         self.serial = next(stamps)
         self.storages = {surface.image.storage for surface in surfaces if surface}
 

@@ -76,14 +76,20 @@ def _of_color(
 
 @lru_cache(256)
 def of_depth(
-    layout: TargetLayout, depth: float | None, stencil: int | None, mask: int, rect: Rect | None
+    layout: TargetLayout,
+    depth: float | None,
+    stencil: int | None,
+    mask: int,
+    rect: Rect | None,
+    stencil_is_zero: bool,
 ) -> Clear | None:
+    """A stencil that is zero, and stays so, is cleared with the depth instead of being read."""
     format = layout.depth_stencil
     assert format is not None
     words, bits = [0] * format.words, [0] * format.words
     if depth is not None and "d" in layout.aspects:
         words = pack_texel(format, (min(max(0.0, depth), 1.0), 0, 0, 0))
-        bits = list(channel_bits(format, "d"))
+        bits = list(channel_bits(format, "ds" if stencil_is_zero else "d"))
     if stencil is not None and "s" in layout.aspects and (channel := format.channel("s")):
         words[channel.word] |= (stencil & 255) << channel.shift
         bits[channel.word] |= (mask & 255) << channel.shift

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -79,7 +80,7 @@ class _Attachment:
         pitches = image.row_pitch, image.sample_pitch, image.layer_pitch
         self.layout = (*pitches, tile.planes_of(slot), is_larger)
         self.everywhere = (0, 0, target.width - 1, target.height - 1)
-        self.blank_tiles = Storage(math.prod(_tile_counts(target)))
+        self.blank_tiles = Storage(math.prod(target.tile_counts))
         self.blank = NO_CLEAR  # The clear that those tiles hold.
         self.memos: Storage | None = None
         self.recipe: Hashable = None  # How the primitives in the memos were drawn.
@@ -102,10 +103,6 @@ class _Attachment:
             *(load.address, store.address, storage.address + self.start, *self.layout, drawn),
             *(self.blank_tiles.address, blanks, memos, *clear.bounds, *clear.values, *clear.keeps),
         )
-
-
-def _tile_counts(target: Target) -> tuple[int, int, int]:
-    return -(-target.width // TILE_SIZE), -(-target.height // TILE_SIZE), target.layers
 
 
 def _recipe(frame: Frame) -> Hashable:
@@ -150,12 +147,13 @@ def trim() -> None:
     workers.trim(_MIN_BUDGET + _SLACK_PER_THREAD * workers.thread_count())
 
 
-def _cleared_tiles(target: Target, frame: Frame) -> tuple[int, int]:
-    """Return a range of tiles that holds every clear."""
-    columns, rows, layers = _tile_counts(target)
+@lru_cache(256)
+def _cleared_tiles(counts: tuple[int, int, int], *areas: tuple[int, ...]) -> tuple[int, int]:
+    """Return a range of tiles that holds the bounds of every clear."""
+    columns, rows, layers = counts
     first, end = columns * rows * layers, 0
-    for clear in frame.clears.values():
-        left, bottom, right, top = (side // TILE_SIZE for side in clear.bounds)
+    for bounds in areas:
+        left, bottom, right, top = (side // TILE_SIZE for side in bounds)
         first = min(first, bottom * columns + left)
         end = max(end, ((layers - 1) * rows + top) * columns + right + 1)
     return first, end
@@ -172,12 +170,13 @@ def render(target: Target, frame: Frame) -> None:
     if compiler.unfinished:
         compiler.finish([*frame.awaited, tiles, *geometry])
     sort, shade = (geometry[0].address, geometry[1].address) if draws else (0, 0)
+    cleared = _cleared_tiles(target.tile_counts, *[each.bounds for each in frame.clears.values()])
 
     def run_waves(pool: workers.Pool) -> None:
         capacity = min(budget + _SLACK_PER_THREAD * pool.threads, _MAX_ARENA)
         later = chain.from_iterable(frame.jobs)
         waiting = list(islice(later, MAX_WAVE_JOBS))
-        count, clears, cleared = len(waiting), True, _cleared_tiles(target, frame)
+        count, clears = len(waiting), True
         pool.reserve("scratch", _SCRATCH_BYTES)
         pool.reserve("arrays", frame.arrays)
         while count or clears:
@@ -186,17 +185,17 @@ def render(target: Target, frame: Frame) -> None:
                 *(_ARENA_START, budget, arena.size - 64, sort, shade, address_of(draws)),
                 *(address_of(jobs), address_of(surfaces), len(used), 0, count),
                 *(cleared if clears else (2**31 - 1, 0)),
-                1,
-                *(clears, target.width, target.height, *_tile_counts(target)),
+                *(1, clears, target.width, target.height, *target.tile_counts),
             )
             finished = _run_jobs(pool, geometry[2], count, frame.counters) if count else 0
             if count and not finished:  # Try the first job alone, and then with more room.
                 count, capacity = 1, 2 * arena.size if count == 1 else capacity
                 continue
-            first, end = (WAVE.read(arena.buffer, name) for name in ("first_tile", "end_tile"))
+            first, end = WAVE.read(arena.buffer, "first_tile"), WAVE.read(arena.buffer, "end_tile")
             if first < end:
                 run = min((end - first) // (_JOBS_PER_THREAD * pool.threads) + 1, 16)
-                WAVE.write(arena.buffer, "tile_run", run)
+                if run > 1:
+                    WAVE.write(arena.buffer, "tile_run", run)
                 pool.run(tiles, arena.address, -((first - end) // run))
             waiting = [*waiting[finished:], *islice(later, finished)]
             count, clears = len(waiting), False

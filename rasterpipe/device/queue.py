@@ -254,16 +254,9 @@ class Queue:
     # Storage
 
     def _claim(self) -> None:
-        if not self._claimed:
-            serial = self._target.serial
-            for storage in self._target.storages:
-                storage.readable()
-                own = storage.derived.get(serial, {})  # Our writes keep this true.
-                no_stencil = storage.derived.get(NO_STENCIL)
-                storage.writable()
-                storage.derived.update({serial: own, NO_STENCIL: no_stencil})
-                storage.writers.append(self)
-            self._claimed = True
+        for storage in self._target.storages:
+            storage.claim(self, self._target.serial)
+        self._claimed = True
 
     def _bind(self, packed: Packed, pack: Callable[[list[Any]], bytes]) -> None:
         versions, arrays = [], self._frame.held
@@ -331,20 +324,13 @@ class Queue:
         surface = self._target.depth_stencil
         if surface is None:
             return
-        clear = clears.of_depth(self._target.layout, depth, stencil, stencil_mask, rect)
-        known = surface.image.storage.derived
+        known, layout = surface.image.storage.derived, self._target.layout
         if stencil:
             known[NO_STENCIL] = False
-        elif (
-            clear
-            and depth is not None
-            and "d" in self._target.layout.aspects
-            and known.get(NO_STENCIL)
-        ):
-            clear = Clear(
-                clear.bounds, clear.values, (0,) * 4
-            )  # Zeros need not be read to be kept.
-        self._clear(DEPTH_SLOT, clear)
+        is_zero = bool(known.get(NO_STENCIL))
+        self._clear(
+            DEPTH_SLOT, clears.of_depth(layout, depth, stencil, stencil_mask, rect, is_zero)
+        )
 
     def _clear(self, slot: int, clear: Clear | None) -> None:
         if clear is None:
@@ -356,7 +342,8 @@ class Queue:
             clear = clear.after(earlier)
         if self._sampled_slots:
             self._forget_bindings()
-        self._claim()
+        if not self._claimed:
+            self._claim()
         self._frame.clears[slot] = clear
 
     def blit(self, blit: Blit, source: Surface, destination: Surface, names: str) -> None:

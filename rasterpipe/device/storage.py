@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import itertools
+from collections.abc import Hashable
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -76,7 +77,8 @@ class Storage:
 
         This may move the storage, and leave the old copy to the draws.
         """
-        self.readable()
+        if self.writers:
+            self.readable()
         self.derived.clear()
         self.version = next(stamps)
         if keep and self.size > _RENAME_LIMIT:
@@ -85,6 +87,15 @@ class Storage:
         elif self.readers:
             self.rename(keep)
         return self.array
+
+    def claim(self, user: User, own: Hashable) -> None:
+        """Let a queue's draws write here. They keep `derived[own]` and `NO_STENCIL` true."""
+        if self.writers:
+            self.readable()
+        tiles, no_stencil = self.derived.get(own), self.derived.get(NO_STENCIL)
+        self.writable()
+        self.derived[own], self.derived[NO_STENCIL] = tiles or {}, no_stencil
+        self.writers.append(user)
 
     def writable_part(self, start: int, size: int, keep: bool = False) -> Bytes:
         """Like `writable`, for some bytes of a buffer. Appending to one that is in use is cheap."""

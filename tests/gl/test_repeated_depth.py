@@ -3,73 +3,176 @@
 import numpy as np
 import pytest
 
-from rasterpipe.device import frame
-from rasterpipe.device.storage import Image
+import rasterpipe
+from rasterpipe.device import frame, queue
+from rasterpipe.device.storage import Image, Storage
 from rasterpipe.gl import enums as GL
 from tests.gl.raw import Raw
 
-SIDE = 200
+SIDE, LAYERS = 150, 2
+VERTEX = "#version 330\nin vec3 p; void main() { gl_Position = vec4(p, 1); }"
+FRAGMENT = "#version 330\nvoid main() {}"
+TO_LAYERS = """#version 330
+layout(triangles) in;
+layout(triangle_strip, max_vertices = 3) out;
+void main() {
+    for (int i = 0; i < 3; i++) {
+        gl_Layer = int(gl_in[0].gl_Position.z > 0.0);
+        gl_Position = gl_in[i].gl_Position;
+        EmitVertex();
+    }
+}"""
 
 
-def passes(ctx, seed):
-    """Return the depth and stencil after each of many passes, with a small change before each."""
-    gl, random, images = Raw(ctx), np.random.default_rng(seed), []
-    gl.BindFramebuffer(GL.FRAMEBUFFER, gl.gen("Framebuffers"))
-    gl.BindTexture(GL.TEXTURE_2D, texture := gl.gen("Textures"))
-    gl.TexStorage2D(GL.TEXTURE_2D, 1, GL.DEPTH24_STENCIL8, SIDE, SIDE)
+def new_map(gl, target, format):
+    gl.BindTexture(target, texture := gl.gen("Textures"))
+    if target == GL.TEXTURE_2D_MULTISAMPLE:
+        gl.TexImage2DMultisample(target, 4, format, SIDE, SIDE, 1)
+    elif target == GL.TEXTURE_2D_ARRAY:
+        gl.TexStorage3D(target, 1, format, SIDE, SIDE, LAYERS)
+    else:
+        gl.TexStorage2D(target, 1, format, SIDE, SIDE)
+    return texture
+
+
+def new_framebuffer(gl, texture):
+    gl.BindFramebuffer(GL.FRAMEBUFFER, framebuffer := gl.gen("Framebuffers"))
     gl.FramebufferTexture(GL.FRAMEBUFFER, GL.DEPTH_STENCIL_ATTACHMENT, texture, 0)
     gl.DrawBuffer(GL.NONE)
     gl.ReadBuffer(GL.NONE)
+    return framebuffer
+
+
+def passes(ctx, target, format, seed, read):
+    """Yield the map and a count after each pass. Between like passes, something else happens."""
+    gl, random = Raw(ctx), np.random.default_rng(seed)
+    is_layered = target == GL.TEXTURE_2D_ARRAY
+    program = ctx.program(VERTEX, FRAGMENT, TO_LAYERS if is_layered else None)
+    vertices = random.uniform(-1, 1, (18, 3)).astype("f4")
+    array = ctx.vertex_array(program, buffer := ctx.buffer(vertices), "p")
+    source = new_framebuffer(gl, new_map(gl, target, format))
+    gl.ClearBufferfi(GL.DEPTH_STENCIL, 0, 0.25, 3)
+    texture = new_map(gl, target, format)
+    twin, own = new_framebuffer(gl, texture), new_framebuffer(gl, texture)
     gl.Viewport(0, 0, SIDE, SIDE)
     gl.Enable(GL.DEPTH_TEST)
     gl.StencilOp(GL.KEEP, GL.KEEP, GL.INCR)
-    vertices = random.uniform(-1, 1, (12, 3)).astype("f4")
-    gl.VertexPointer(3, GL.FLOAT, 0, vertices)
-    gl.EnableClientState(GL.VERTEX_ARRAY)
-    format = GL.DEPTH_STENCIL, GL.UNSIGNED_INT_24_8
-    changes = [
-        lambda: vertices.put(random.integers(vertices.size), random.uniform(-1, 1)),
-        lambda: gl.DepthFunc(int(random.choice([GL.LESS, GL.GREATER, GL.ALWAYS]))),
-        lambda: gl.ClearDepth(random.random()),
-        lambda: gl.Scissor(*random.integers(0, SIDE // 2, 2).tolist(), SIDE, SIDE),
-        lambda: gl.DrawArrays(GL.TRIANGLES, 1, 3),
+    query = ctx.query(samples=True)
+
+    def draw(clear=GL.DEPTH_BUFFER_BIT):
+        gl.Clear(clear)
+        for first in (0, 9):
+            array.render(first=first, vertices=9)
+
+    def changed(call, new, old):
+        """Return a pass that differs from the usual one in a single piece of state."""
+        return lambda: (call(*new), draw(), call(*old))
+
+    def enabled(switch):
+        return changed(lambda on: (gl.Enable if on else gl.Disable)(switch), [True], [False])
+
+    def move():
+        vertices.put(random.integers(vertices.size), random.uniform(-1, 1))
+        buffer.write(vertices)
+        draw()
+
+    def count():
+        with query:
+            draw()
+
+    def draw_through_twin():
+        gl.BindFramebuffer(GL.FRAMEBUFFER, twin)
+        gl.ClearBufferfi(GL.DEPTH_STENCIL, 0, 0.5, 0)
+        gl.BindFramebuffer(GL.FRAMEBUFFER, own)
+
+    def blit(bits):
+        gl.BindFramebuffer(GL.READ_FRAMEBUFFER, source)
+        gl.BlitFramebuffer(*(20, 20, 90, 90) * 2, bits, GL.NEAREST)
+
+    def upload():
+        texel = GL.DEPTH_STENCIL, GL.UNSIGNED_INT_24_8, b"\7\7\7\7"
+        gl.BindTexture(target, texture)
+        if is_layered:
+            gl.TexSubImage3D(target, 0, 70, 70, 1, 1, 1, 1, *texel)
+        else:
+            gl.TexSubImage2D(target, 0, 70, 70, 1, 1, *texel)
+
+    gl.Scissor(30, 10, 70, 100)
+    gl.PolygonOffset(1, 64)
+    events = [
+        move,
+        count,
         lambda: gl.Clear(GL.DEPTH_BUFFER_BIT),
+        lambda: array.render(first=1, vertices=6),
+        lambda: (draw(), array.render(first=1, vertices=6)),
+        lambda: draw(GL.DEPTH_BUFFER_BIT | GL.STENCIL_BUFFER_BIT),
+        changed(gl.ClearDepth, [0.6], [1]),
+        changed(gl.DepthFunc, [GL.ALWAYS], [GL.LESS]),
+        changed(gl.DepthMask, [0], [1]),
+        changed(gl.Viewport, [0, 0, SIDE, 99], [0, 0, SIDE, SIDE]),
+        changed(gl.PolygonMode, [GL.FRONT_AND_BACK, GL.LINE], [GL.FRONT_AND_BACK, GL.FILL]),
+        *map(enabled, [GL.SCISSOR_TEST, GL.CULL_FACE, GL.POLYGON_OFFSET_FILL]),
+        draw_through_twin,
     ]
-    stencil_changes = [
-        lambda: gl.Enable(GL.STENCIL_TEST),
+    # After any of these the stencil is not known to be zero, so they take turns to come first.
+    stencil_events = [
+        enabled(GL.STENCIL_TEST),
         lambda: gl.ClearBufferiv(GL.STENCIL, 0, np.array([5], "i4")),
-        lambda: gl.TexSubImage2D(GL.TEXTURE_2D, 0, 9, 9, 1, 1, *format, b"\7\7\7\7"),
+        lambda: blit(GL.STENCIL_BUFFER_BIT),
+        *[upload] * (target != GL.TEXTURE_2D_MULTISAMPLE),
     ]
-    for step in range(60):
-        (stencil_changes[seed] if step == 50 else random.choice(changes))()
-        gl.Finish()
-        gl.Clear(GL.DEPTH_BUFFER_BIT)
-        gl.Enable(GL.SCISSOR_TEST)
-        gl.DrawArrays(GL.TRIANGLES, 0, len(vertices))
-        gl.Disable(GL.SCISSOR_TEST)
-        images.append(np.zeros((SIDE, SIDE), "u4"))
-        gl.ReadPixels(0, 0, SIDE, SIDE, *format, images[-1])
+    random.shuffle(events)
+    first = seed % len(stencil_events)
+    later = [*stencil_events[first:], *stencil_events[:first], lambda: blit(GL.DEPTH_BUFFER_BIT)]
+    for event in events + later:
+        for step in (draw, event, draw):
+            step()
+            yield read(), query.samples if step is count else 0
+    # A stencil that is cleared with the depth lets tiles be remembered again.
+    for event in later:
+        for step in (None, event, None):
+            step() if step else draw(GL.DEPTH_BUFFER_BIT | GL.STENCIL_BUFFER_BIT)
+            yield read(), 0
     assert gl.GetError() == 0
-    gl.Disable(GL.STENCIL_TEST)
-    return np.array(images)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_remembering_tiles_changes_no_byte(compatible, monkeypatch, seed):
-    gl, make = Raw(compatible), Image.__init__
+@pytest.mark.parametrize(
+    ("seed", "target", "format", "in_waves"),
+    [
+        (0, GL.TEXTURE_2D, GL.DEPTH24_STENCIL8, False),
+        (1, GL.TEXTURE_2D, GL.DEPTH24_STENCIL8, True),
+        (2, GL.TEXTURE_2D_MULTISAMPLE, GL.DEPTH32F_STENCIL8, False),
+        (3, GL.TEXTURE_2D_ARRAY, GL.DEPTH24_STENCIL8, False),
+    ],
+    ids=["plain", "waves", "samples", "layers"],
+)
+def test_remembering_tiles_changes_no_byte(monkeypatch, seed, target, format, in_waves):
+    images, make, claim = [], Image.__init__, Storage.claim
 
-    def from_the_start():
-        gl.Scissor(0, 0, SIDE, SIDE)
-        gl.DepthFunc(GL.LESS)
-        gl.ClearDepth(1)
-        return passes(compatible, seed)
-
-    def make_unknown(image, *arguments):
+    def make_and_note(image, *arguments):
         make(image, *arguments)
-        image.storage.derived.clear()
+        images.append(image)
 
-    remembered = from_the_start()
-    monkeypatch.setattr(frame, "_recipe", lambda frame: None)
-    monkeypatch.setattr(Image, "__init__", make_unknown)
-    np.testing.assert_array_equal(remembered, from_the_start())
-    assert (remembered[-1] & 255).any()
+    def read():
+        return images[-1].texels(images[-1].storage.readable()).tobytes()
+
+    def run():
+        ctx = rasterpipe.create_context()
+        try:
+            return list(passes(ctx, target, format, seed, read))
+        finally:
+            ctx.release()
+
+    def claim_as_fresh(storage, *arguments):
+        claim(storage, *arguments)
+        storage.derived.clear()
+
+    monkeypatch.setattr(Image, "__init__", make_and_note)
+    if in_waves:
+        monkeypatch.setattr(frame, "MAX_WAVE_JOBS", 1)
+        monkeypatch.setattr(queue, "_SMALL_JOB", 30)
+    remembered = run()
+    monkeypatch.setattr(Storage, "claim", claim_as_fresh)
+    pairs = enumerate(zip(remembered, run(), strict=True))
+    assert [step for step, (ours, fresh) in pairs if ours != fresh] == []
+    assert len(set(remembered)) > 12
