@@ -13,7 +13,10 @@ from rasterpipe.scene.options import SUFFIXES
 
 # Beside models and scenes, files with these endings are mostly metadata and shader libraries.
 _SIGNS = {
-    ".json": re.compile(rb'"(objects|models|passes)"\s*:'),
+    ".json": re.compile(
+        rb'"(objects|models|passes|fragment|fragment_source)"\s*:'
+        rb'|"shader"\s*:\s*"[^"]*\.(?i:frag|glsl)"'
+    ),
     ".glsl": re.compile(rb"\bmain(Image)?\s*\("),
 }
 _MOST_SNIFFED = 2**24

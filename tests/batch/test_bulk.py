@@ -46,6 +46,15 @@ def test_a_folder_keeps_its_shape_and_passes_over_other_files(render):
     assert {n: red(f"out/{n}") for n in contents("out")} == {"a.png": 1, "deep/Café {frame}.png": 2}
 
 
+@pytest.mark.parametrize("shader", ['"../a.frag"', '{"defines": {}, "fragment": "../a.frag"}'])
+def test_a_json_scene_of_only_a_shader_is_found_in_a_folder(render, shader):
+    put("a.frag", flat(5))
+    put("in/scene.json", f'{{"shader": {shader}}}')
+    put("in/material.json", '{"shader": "Standard"}')
+    status, printed = render("in -o out --size 8x8")
+    assert (status, printed.count("passed over"), red("out/scene.png")) == (0, 1, 5)
+
+
 def test_inputs_of_the_same_name_get_outputs_of_their_own(render):
     inputs = ["x/m.frag", "y/m.frag", "n.frag", "n.glsl", "N.frag"]
     for number, name in enumerate(inputs):
