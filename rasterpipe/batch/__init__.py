@@ -10,6 +10,7 @@
 | `processes`, `cluster`, `remote` | the same in other processes, and on a Dask cluster |
 | `job`, `running` | one input's files; loading, drawing and writing them all, overlapped |
 | `watching` | running again when a file changes |
+| `drivers` | the same frames from two drivers, to compare |
 | `opened` | a loaded scene for Python programs and notebooks |
 
 Scenes are loaded and files are written by the process that was asked. Workers get a loaded scene

@@ -13,8 +13,8 @@ import click
 from rasterpipe.cli.options import FILE, Status, given, png_name, scene_options, timeout_option
 
 if TYPE_CHECKING:
-    from rasterpipe.cli.pictures import Picture
     from rasterpipe.compare import Tolerance
+    from rasterpipe.compare.frames import Picture
     from rasterpipe.report import ReportFolder
 
 
@@ -57,8 +57,9 @@ def compare(
 
     Of several frames, all are compared and the worst is reported.
     """
-    from rasterpipe.cli import folders, pictures
+    from rasterpipe.cli import folders
     from rasterpipe.compare import Tolerance, measure
+    from rasterpipe.compare.frames import FrameCountsDiffer, from_files
     from rasterpipe.files import Protected
     from rasterpipe.images import SUFFIXES
     from rasterpipe.report import DEFAULT_FOLDER
@@ -76,20 +77,21 @@ def compare(
                 raise click.UsageError("give two pictures or two folders, not one of each")
             output = report or Path(DEFAULT_FOLDER)
             return folders.compare_folders(first, second, Tolerance(**limits), output)
-        inputs, pairs = [first, second], pictures.from_files(first, second)
+        inputs, pairs = [first, second], from_files(first, second)
     elif os.path.isdir(first):
         raise click.UsageError("give a second folder to compare with")
     elif first.suffix.lower() in SUFFIXES:
         raise click.UsageError("give a second picture to compare with, or a scene file")
     else:
         from rasterpipe import scene
+        from rasterpipe.batch.drivers import from_both_drivers
         from rasterpipe.scene import schema
 
         loaded = scene.load(first, scene.Options(**given(options)))
         for warning in loaded.warnings:
             click.echo(f"warning: {warning}", err=True)
         limits = schema.given(loaded.compare, "threshold", "allowed_percent") | limits
-        inputs, pairs = list(loaded.inputs), pictures.from_both_drivers(loaded)
+        inputs, pairs = list(loaded.inputs), from_both_drivers(loaded)
 
     if diff is not None:
         Protected(inputs).check(diff)
@@ -105,8 +107,8 @@ def compare(
     try:
         with closing(pairs):
             worst = max(pairs, key=badness)
-    except pictures.FrameCountsDiffer as error:
-        click.echo(f"FAIL: {error}")
+    except FrameCountsDiffer as error:
+        click.echo(click.format_filename(f"FAIL: {error}"))
         return Status.PICTURES_DIFFER
     return _conclude(*worst, tolerance, diff, folder)
 
@@ -121,7 +123,7 @@ def _conclude(
 
     for letter, picture in (("A", a), ("B", b)):
         height, width, _ = picture.pixels.shape
-        click.echo(f"{letter}: {picture.name}, {width}x{height}")
+        click.echo(f"{letter}: {click.format_filename(picture.name)}, {width}x{height}")
     same_size = a.pixels.shape == b.pixels.shape
     if same_size:
         click.echo(measure(a.pixels, b.pixels, tolerance))

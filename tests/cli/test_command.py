@@ -10,7 +10,8 @@ import pytest
 
 import rasterpipe
 from rasterpipe import cli, scene
-from rasterpipe.cli import pictures
+from rasterpipe.batch import drivers
+from rasterpipe.compare.frames import Picture
 from rasterpipe.images import read_image, write_png
 from tests.batch.inputs import CLOCK, TETRAHEDRON
 from tools import mesa
@@ -157,10 +158,10 @@ def test_compare_takes_every_input_and_its_options(mesa_environment, name):
 def test_compare_reports_the_worst_frame(run, monkeypatch):
     def frames(loaded):
         for number, other in enumerate(["a.png", "b.png", "a.png"]):
-            theirs = pictures.Picture(other, read_image(Path(other)))
-            yield pictures.Picture(f"frame {number}", GREY), theirs
+            theirs = Picture(other, read_image(Path(other)))
+            yield Picture(f"frame {number}", GREY), theirs
 
-    monkeypatch.setattr(pictures, "from_both_drivers", frames)
+    monkeypatch.setattr(drivers, "from_both_drivers", frames)
     status, printed = run("compare ring.toml --frames 3")
     assert (status, printed.startswith("A: frame 1,")) == (1, True)
 
