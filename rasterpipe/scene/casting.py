@@ -16,7 +16,7 @@ from rasterpipe.scene.models.model import Image, Model, Placement, Pose, Primiti
 from rasterpipe.scene.objects import Object, geometry, matrix_at
 from rasterpipe.scene.textures import Texture
 
-Moments = list[tuple[Model, studio.Moment]]
+Moments = list[studio.Moment]
 
 _FRAMING_STEPS = 12  # Poses by which a whole animation is judged.
 _SHADER_KEYS = ("shader", "texture", "color", "uniforms")
@@ -90,7 +90,7 @@ class Actor:
     def career(self) -> Moments:
         """Return moments from the whole of its motion, whichever frames are to be drawn."""
         playing = self.duration if getattr(self.table.at(0), "time", None) is None else 0.0
-        return [(self.subject.model, self.moment(time)) for time in _times(self.table, playing)]
+        return [self.moment(time) for time in _times(self.table, playing)]
 
 
 def _times(table: Moving, duration: float = 0.0) -> list[float]:
@@ -108,8 +108,8 @@ def outlines(item: Object) -> Moments:
         corners = maths.vectors(*np.meshgrid(*ends)).reshape(-1, 1, 3)
         points = (corners * copies["in_scale"] + copies["in_offset"]).reshape(-1, 3)
     placement = Placement(0, (Primitive(points.astype(np.float32)),), np.identity(4))
-    pose, model = Pose((placement,), (), ()), Model(item.key.file, (), ())
-    return [(model, studio.Moment(pose, matrix_at(item.table, t))) for t in _times(item.table)]
+    pose = Pose((placement,), (), ())
+    return [studio.Moment(pose, matrix_at(item.table, time)) for time in _times(item.table)]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

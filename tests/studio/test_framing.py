@@ -18,7 +18,7 @@ def on_screen(view, points):
 
 def framing(points, *arguments, **options):
     subject = sets.model(Primitive(points, mode="points"))
-    return Framing.of([(subject, sets.moment(subject))], *arguments, **options)
+    return Framing.of([sets.moment(subject)], *arguments, **options)
 
 
 @settings(max_examples=60)
@@ -60,7 +60,7 @@ def test_size_and_place_do_not_change_the_picture(ctx, scale, offset):
     def draw(**place):
         node = Node(primitives=(sets.ball(roughness=0.4),), **place)
         subject = sets.model(node)
-        view = Framing.of([(subject, sets.moment(subject))], 1).view()
+        view = Framing.of([sets.moment(subject)], 1).view()
         return sets.photograph(ctx, node, look=Look(floor_shadow=True), view=view, size=(32, 32))
 
     assert draw(scale=(scale,) * 3, translation=(offset,) * 3) == pytest.approx(draw(), abs=2)
@@ -68,7 +68,7 @@ def test_size_and_place_do_not_change_the_picture(ctx, scale, offset):
 
 def test_an_empty_model_is_blank_and_a_vast_one_is_refused(ctx):
     empty = sets.model(Node())
-    view = Framing.of([(empty, sets.moment(empty))], 1).view()
+    view = Framing.of([sets.moment(empty)], 1).view()
     assert not sets.photograph(ctx, Node(), look=Look(floor_shadow=True), view=view).any()
     with pytest.raises(InputError, match=r"made\.glb: this is too large"):
         sets.photograph(ctx, Node(scale=(1e20,) * 3, primitives=(sets.ball(),)))

@@ -106,7 +106,7 @@ def test_neutral_tone_mapping_keeps_colours_and_compresses_highlights(ctx):
 
 def test_the_floor_is_darkest_under_the_subject(ctx):
     subject = sets.model(ball())
-    view = Framing.of([(subject, sets.moment(subject))], 1, orbit=(0, 20), zoom=0.6).view()
+    view = Framing.of([sets.moment(subject)], 1, orbit=(0, 20), zoom=0.6).view()
     bare, floored = (
         photograph(ctx, ball(), look=Look(floor_shadow=floor), view=view, size=(64, 64))
         for floor in (False, True)
@@ -129,7 +129,7 @@ def still_life(ctx):
         square(z=1.2, alpha_mode="blend", double_sided=True, base_color=(1, 0.2, 0.2, 0.4)),
     )
     subject = sets.model(*items)
-    view = Framing.of([(subject, sets.moment(subject))], 4 / 3).view()
+    view = Framing.of([sets.moment(subject)], 4 / 3).view()
     lights = Light(direction=(1, -1, -0.3), shadows=True), Light("point", position=(1, 2, 2))
     look = Look(floor_shadow=True)
     return photograph(ctx, *items, look=look, view=view, lights=lights, size=(240, 180), samples=4)

@@ -68,7 +68,7 @@ class Framing:
     @classmethod
     def of(
         cls,
-        moments: Iterable[tuple[Model, Moment]],
+        moments: Iterable[Moment],
         aspect: float,
         orbit: tuple[float, float] | None = None,
         zoom: float = 1.0,
@@ -76,7 +76,7 @@ class Framing:
     ) -> Self:
         """Frame all that these moments show, from every side if it is for a turntable."""
         shapes: dict[Hashable, tuple[Singles, Floats]] = {}  # What stands still is here once.
-        for _, moment in moments:
+        for moment in moments:
             for placement in moment.pose.placements:
                 matrix = placed(moment, placement.matrix)
                 for primitive in placement.primitives:
