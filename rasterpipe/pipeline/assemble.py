@@ -12,7 +12,7 @@ from rasterpipe.jit.lanes import lane_index, reduce
 from rasterpipe.jit.layout import Record
 from rasterpipe.jit.memory import gather, load, store
 from rasterpipe.jit.types import I32, U32, UNSIGNED
-from rasterpipe.jit.value import Int, Pointer, broadcast, const, maximum, minimum, select
+from rasterpipe.jit.value import FALSE, Int, Pointer, broadcast, const, maximum, minimum, select
 from rasterpipe.pipeline import work as job
 from rasterpipe.pipeline.records import RUN
 from rasterpipe.pipeline.state import Shape, Topology
@@ -53,6 +53,7 @@ class AssembleKey(Struct, frozen=True):
     adjacency: bool  # Whether to keep the neighbours, for a geometry shader.
     index_size: int
     restarts: bool
+    exact: bool = False  # Whether to shade no vertex that the indices leave out.
 
 
 def corner_positions(key: AssembleKey, primitive: Int, vertices: Int) -> list[Int]:
@@ -137,7 +138,7 @@ def assemble(key: AssembleKey, scratch: Pointer) -> Int:
     worthwhile = (
         minimum(count + (count >> 2) + 32, count * 6) if key.index_size else count * corners
     )
-    is_dense = spread < worthwhile.view(U32)
+    is_dense = FALSE if key.exact else spread < worthwhile.view(U32)
     state.scattered = (~is_dense).to(I32)
     with when(is_dense) as dense:
         state.vertices = vertices = spread.view(I32) + 1

@@ -42,7 +42,7 @@ from rasterpipe.pipeline.tile import TILE
 from rasterpipe.pipeline.witness import tell, tell_hurdles, witness_of
 from rasterpipe.shader import ir
 from rasterpipe.shader.analysis import code_size
-from rasterpipe.shader.lower import Lowering, Outputs
+from rasterpipe.shader.lower import Outputs
 from rasterpipe.shader.program import Shader
 from rasterpipe.shader.types import Sampler, locations
 
@@ -154,13 +154,16 @@ def shade_fragments(
 ) -> None:
     module, draw = key.shader.module(), DRAW.at(draw_record, fixed=True)
     pipeline, narrow = PIPELINE.at(draw.pipeline, fixed=True), target().lanes
-    lanes = min(narrow * _register_count(module), 64)
+    lanes = narrow if key.probe else min(narrow * _register_count(module), 64)
     host = ShaderHost("fragment", lanes, draw, TILE.at(scratch, fixed=True).worker)
     parked = {v: Parked(v.type.size, lanes) for v in module.variables if v.space != "uniform"}
     covered, kept, passed = Parked(1, lanes), Parked(1, lanes), Var(0)
+    pixels = Parked(2, lanes) if key.probe else None
 
     def interpolate(quads: Quads, offset: Int) -> None:
         covered.put([quads.covers()], narrow, offset)
+        if pixels:
+            pixels.put([quads.y.to(I32), quads.x.to(I32)], narrow, offset)
         for variable, values in parked.items():
             if variable.space == "input":
                 values.put(quads.read(variable), narrow, offset)
@@ -183,7 +186,8 @@ def shade_fragments(
     for first in span(0, count.view(U32), lanes // 4):
         batch = Batch(key.inputs, scratch, pipeline, first, lanes // 4)
         batch.for_each_register(interpolate, one_primitive=has_inputs)
-        shader = Lowering(module, host, covered.get(lanes)[0])
+        who = pixels.get(lanes) if pixels else ()
+        shader = host.lowering(module, key.probe, covered.get(lanes)[0], who)
         for variable, values in shader.run(lambda variable: parked[variable].get(lanes)).items():
             parked[variable].put(values, lanes)
         kept.put([shader.alive.value if key.shader.discards else TRUE], lanes)

@@ -18,7 +18,7 @@ from rasterpipe.pipeline.shader_host import ShaderHost
 from rasterpipe.pipeline.work import Columns, Work, stage
 from rasterpipe.shader import ir
 from rasterpipe.shader.cells import lane_types_of
-from rasterpipe.shader.lower import Lowering, Outputs
+from rasterpipe.shader.lower import Outputs
 from rasterpipe.shader.program import GeometryLayout, Shader
 
 # The vertex stage has finished with this area. It gets each vertex's position in its strip.
@@ -111,7 +111,9 @@ def shade_primitives(key: GeometryKey, scratch: Pointer) -> Int:
         primitive = index + lane_index(lanes)
         real = primitive < count
         emitter = _Emitter(key, work, rows, primitive * most, spare)
-        Lowering(module, host, real, emitter).run(_Inputs(key, work, index, real).read)
+        inputs = _Inputs(key, work, index, real)
+        who = const(0, I32), inputs.id
+        host.lowering(module, key.probe, real, who, emitter).run(inputs.read)
         outside.value |= emitter.outside.value
         store(emitted, broadcast(emitter.emitted.value, lanes))
         for lane in span(0, minimum(count - index, lanes)):

@@ -5,18 +5,19 @@ The kernel's notes say what it asked for: `needs`, in the order of its NEED reco
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from rasterpipe.jit.graph import current
 from rasterpipe.jit.layout import Record
 from rasterpipe.jit.memory import call, load, stack, store
 from rasterpipe.jit.types import I64, PTR, VOID
-from rasterpipe.jit.value import Mask, Pointer, Value, broadcast
-from rasterpipe.pipeline.records import NEED, PIPELINE, SHADER_STAGES
+from rasterpipe.jit.value import Int, Mask, Pointer, Value, broadcast
+from rasterpipe.pipeline.records import LOG_HEADER, NEED, PIPELINE, QUERIES, SHADER_STAGES
 from rasterpipe.pipeline.worker import WORKER, Areas, cancelled
 from rasterpipe.shader import ir, lookups
 from rasterpipe.shader.cells import lane_types_of
+from rasterpipe.shader.lower import Emitter, Lowering
 
 # A uniform block's index, or a sampler's slot with the lookup made on it.
 Need: TypeAlias = tuple[int, lookups.Lookup | None]
@@ -34,6 +35,32 @@ class ShaderHost:
         self.needs: dict[Need, int] = {}  # With how many bytes of a block are read.
         self.notes = current().notes
         self.notes.update(needs=self.needs, arrays=0, lanes=lanes)
+
+    def lowering(
+        self,
+        module: ir.Module,
+        probe: str,
+        alive: Mask,
+        who: Sequence[Int],
+        emitter: Emitter | None = None,
+        beyond: Mapping[int, Mask] | None = None,
+    ) -> Lowering:
+        """Return what runs the shader, with probes if the draw is being debugged.
+
+        For those, `who` names each lane: by row and column, or by instance and by vertex or
+        primitive. `beyond` has the lanes that found no data, for each location of a vertex input.
+        """
+        if not probe or (probe != "check" and module.stage != "fragment"):
+            return Lowering(module, self, alive, emitter)
+        from rasterpipe.shader.probes import check, cost, trace
+
+        log = QUERIES.at(self.draw.queries, fixed=True).log
+        if probe == "trace":
+            return trace.Tracing(module, self, alive, log + LOG_HEADER)
+        if probe == "cost":
+            width = PIPELINE.at(self.draw.pipeline, fixed=True).item("size", 0)
+            return cost.Counting(module, self, alive, log, who[0] * width + who[1])
+        return check.Checking(module, self, alive, emitter, log, who, beyond or {})
 
     def _entry(self, need: Need, size: int = 0) -> Record:
         self.needs[need] = max(size, self.needs.get(need, 0))

@@ -23,7 +23,6 @@ from rasterpipe.pipeline.state import AttributeFormat
 from rasterpipe.pipeline.work import Work, stage
 from rasterpipe.shader import ir
 from rasterpipe.shader.cells import LANE_TYPES
-from rasterpipe.shader.lower import Lowering
 from rasterpipe.shader.program import Shader
 from rasterpipe.shader.types import locations
 
@@ -113,15 +112,18 @@ def shade_vertices(key: VertexKey, scratch: Pointer) -> Int:
             return select(real, load(start, U32, lanes), load(start, U32))
 
         built_ins = {"VertexID": numbers(job.VERTEX_IDS), "InstanceID": numbers(job.INSTANCE_IDS)}
-        fetched = {}
+        fetched, beyond = {}, {}
         for position, input in enumerate(key.inputs):
             attribute = _attribute(work, position)
             index = built_ins["VertexID"]
             if input.per_instance:
                 index = built_ins["InstanceID"] // attribute.divisor
             fetched[input.location] = fetch(input.format, attribute, work.draw.uniforms, index)
+            if key.probe:
+                beyond[input.location] = index >= attribute.count
         inputs = _Inputs(built_ins, fetched)
-        outputs = Lowering(module, host).run(inputs.read)
+        who = built_ins["InstanceID"], built_ins["VertexID"]
+        outputs = host.lowering(module, key.probe, real, who, beyond=beyond).run(inputs.read)
         starts = [work.arena + rows + slot * stride + lane * stride for lane in range(lanes)]
         outside.value |= store_vertices(work, key.row, key.volume, outputs, starts, slot * 4)
     state.outside = reduce(Value.__or__, broadcast(outside.value, lanes))

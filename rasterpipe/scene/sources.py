@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from rasterpipe.errors import InputError, ShaderError
 from rasterpipe.files import read_text
+from rasterpipe.origins import ORIGINS
 from rasterpipe.scene.finding import Finder
 
 MOST_MEGABYTES = 1
@@ -101,7 +102,9 @@ class Source:
     def for_driver(self) -> str:
         """Keep moderngl from acting on `#include`, and from stripping leading blank lines."""
         text = self.text.replace("#include", "# include")
-        return text if text.partition("\n")[0].strip() else f"//{text}"
+        text = text if text.partition("\n")[0].strip() else f"//{text}"
+        ORIGINS[text.strip()] = self
+        return text
 
     def explain(self, log: str) -> ShaderError:
         """Put the user's files and line numbers into a driver's log."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from msgspec import Struct
 
 from rasterpipe.jit.flow import span
 from rasterpipe.jit.types import I32, U32
-from rasterpipe.jit.value import Mask, Value, clamp, const, minimum, select
+from rasterpipe.jit.value import Int, Mask, Value, clamp, const, minimum, select
 from rasterpipe.shader import builtins, ir
 from rasterpipe.shader.cells import Cells, Fixed, Step, Steps, lane_types_of
 from rasterpipe.shader.types import Array, Structure, Type
@@ -68,25 +69,45 @@ class Evaluator:
     def evaluate(self, node: ir.Expression) -> list[Value]:
         match node:
             case ir.Op():
-                arguments = [self.evaluate(argument) for argument in node.arguments]
-                if builtins.is_texture(node.name):
-                    return self.look_up(node, arguments)
-                return builtins.apply(node, arguments)
+                return self.operate(node, self._arguments(node))
             case ir.Constant():
                 return list(map(const, node.values, lane_types_of(node.type)))
             case ir.Construct():
                 return [value for part in node.parts for value in self.evaluate(part)]
             case ir.Select():
                 (condition,) = self.evaluate(node.condition)
-                pairs = zip(self.evaluate(node.if_true), self.evaluate(node.if_false), strict=True)
-                return [select(condition, a, b) for a, b in pairs]
-        return self.place(node).read()
+                with self.used_if(condition, True):
+                    first = self.evaluate(node.if_true)
+                with self.used_if(condition, False):
+                    second = self.evaluate(node.if_false)
+                return [select(condition, a, b) for a, b in zip(first, second, strict=True)]
+        return self.source(node).read()
+
+    def used_if(self, condition: Mask, truth: bool) -> AbstractContextManager[None]:
+        """Every lane evaluates both sides of a choice. Probes must know which side counts."""
+        return nullcontext()
+
+    def _arguments(self, op: ir.Op) -> list[list[Value]]:
+        if op.name not in ("and", "or"):
+            return [self.evaluate(argument) for argument in op.arguments]
+        left = self.evaluate(op.arguments[0])
+        with self.used_if(left[0], op.name == "and"):
+            return [left, self.evaluate(op.arguments[1])]
+
+    def operate(self, op: ir.Op, arguments: list[list[Value]]) -> list[Value]:
+        if builtins.is_texture(op.name):
+            return self.look_up(op, arguments)
+        return builtins.apply(op, arguments)
 
     def look_up(self, op: ir.Op, arguments: list[list[Value]]) -> list[Value]:
         raise TypeError(f"{op.name} is not a constant expression")
 
     def whole(self, variable: ir.Variable) -> Place:
         return Place(self.cells[variable], range(variable.type.size))
+
+    def source(self, node: ir.Expression) -> Place:
+        """Return the place of a value that is about to be read."""
+        return self.place(node)
 
     def place(self, node: ir.Expression) -> Place:
         size = node.type.size
@@ -105,22 +126,23 @@ class Evaluator:
                 return self._element(self.place(node.base), node)
         return Place(Fixed(self.evaluate(node)), range(size))
 
+    def in_range(self, node: ir.Index, index: Int, count: int) -> Int:
+        if isinstance(node.base.type, Array):  # As on llvmpipe, -1 gives the last element.
+            return minimum(index.view(U32), count - 1).view(I32)
+        return clamp(index, 0, count - 1).view(I32)
+
     def _element(self, whole: Place, node: ir.Index) -> Place:
         size = node.type.size
         count = len(whole.components) // size
-        (index,) = self.evaluate(node.index)
-        if isinstance(node.base.type, Array):  # As on llvmpipe, -1 gives the last element.
-            index = minimum(index.view(U32), count - 1).view(I32)
-        else:
-            index = clamp(index, 0, count - 1).view(I32)
+        index = self.in_range(node, self.evaluate(node.index)[0], count)
         if index.constant is not None or count == 1:
             return whole.part((index.constant or 0) * size, size)
         if not isinstance(whole.components, range):  # A swizzle has no even stride.
-            whole = Place(_Swizzled(whole), range(len(whole.components)))
+            whole = Place(Swizzled(whole), range(len(whole.components)))
         return whole.part(0, size, Step(index, size, count))
 
 
-class _Swizzled(Cells):
+class Swizzled(Cells):
     """Lets a swizzle be indexed, as in `v.zyx[i] = 1.0`."""
 
     def __init__(self, whole: Place) -> None:

@@ -14,7 +14,7 @@ from typing import Protocol, TypeAlias
 from rasterpipe.jit.flow import Var, block, loop, when
 from rasterpipe.jit.lanes import any_lane, keep_lanes
 from rasterpipe.jit.value import FALSE, TRUE, Mask, Pointer, Value, select
-from rasterpipe.shader import ir, lookups
+from rasterpipe.shader import ir, lookups, naming
 from rasterpipe.shader.analysis import MOST_IN_REGISTERS, Flow, Uses, root
 from rasterpipe.shader.cells import (
     Cells,
@@ -100,6 +100,7 @@ class Lowering(Evaluator):
                 self.declare(variable, read_input(variable))
             elif variable in self.uses.named:
                 self.cells[variable] = self._uniform(variable)
+        self.begin()
         self.execute(self.module.start)
         if self.uses.discards:
             with self.finish:
@@ -107,6 +108,9 @@ class Lowering(Evaluator):
         else:
             self._run_main()
         return self.outputs()
+
+    def begin(self) -> None:
+        """The inputs and uniforms are in place, and nothing has run yet."""
 
     def _run_main(self) -> None:
         with self.scope(ir.Return, parks=False):
@@ -140,7 +144,7 @@ class Lowering(Evaluator):
         varies = values is not None and any(value.constant is None for value in values)
         cells: Cells
         if variable in self.uses.indexed and (assigned or varies):
-            cells = self._scratch(variable.type)
+            cells = self.scratch(variable.type)
             if values is None:
                 cells.clear()
             else:
@@ -148,8 +152,9 @@ class Lowering(Evaluator):
         else:
             cells = (Registers if assigned else Fixed)(values or zeros(variable.type))
         self.cells[variable] = cells
+        naming.stored(variable, cells)
 
-    def _scratch(self, type: Type) -> Scratch:
+    def scratch(self, type: Type) -> Scratch:
         lanes = self.host.lanes
         return Scratch(self.host.scratch(4 * lanes * type.size), type, lanes)
 
@@ -160,7 +165,7 @@ class Lowering(Evaluator):
         elif source.cells.frozen and variable not in self.uses.assigned:
             self.depths[variable], self.cells[variable] = len(self.scopes), Alias(source)
         elif variable in self.uses.indexed:
-            self.depths[variable], self.cells[variable] = len(self.scopes), self._scratch(type)
+            self.depths[variable], self.cells[variable] = len(self.scopes), self.scratch(type)
             self.whole(variable).copy(source, type, TRUE)
         else:
             self.declare(variable, source.read())
@@ -177,14 +182,16 @@ class Lowering(Evaluator):
                 return self.tables[id(node.values)]
             case ir.Select():
                 (condition,) = self.evaluate(node.condition)
-                result = Place(self._scratch(node.type), range(size))
-                result.copy(self.place(node.if_false), node.type, TRUE)
-                result.copy(self.place(node.if_true), node.type, condition)
+                result = Place(self.scratch(node.type), range(size))
+                with self.used_if(condition, False):
+                    result.copy(self.place(node.if_false), node.type, TRUE)
+                with self.used_if(condition, True):
+                    result.copy(self.place(node.if_true), node.type, condition)
                 return result
             case ir.Construct() if any(part.type.size > LONGEST_UNROLLED for part in node.parts):
-                result, start = Place(self._scratch(node.type), range(size)), 0
+                result, start = Place(self.scratch(node.type), range(size)), 0
                 for part in node.parts:
-                    result.part(start, part.type.size).copy(self.place(part), part.type, TRUE)
+                    result.part(start, part.type.size).copy(self.source(part), part.type, TRUE)
                     start += part.type.size
                 return result
         return super().place(node)
@@ -192,16 +199,20 @@ class Lowering(Evaluator):
     def evaluate(self, node: ir.Expression) -> list[Value]:
         """Large values are compared by the loops that would copy them."""
         if not isinstance(node, ir.Op) or node.arguments[0].type.size <= MOST_IN_REGISTERS:
-            return super().evaluate(node)
+            return naming.evaluated(node, super().evaluate(node))
         left, right = map(self.place, node.arguments)
         comparer = Comparer(left.cells)
         Place(comparer, left.components, left.steps).copy(right, node.arguments[0].type, TRUE)
         return [{"eq": comparer.equal.value, "ne": ~comparer.equal.value}[node.name]]
 
     def assign(self, target: ir.Expression, place: Place, source: Place) -> None:
+        place.copy(source, target.type, self.writing(target))
+        naming.stored(root(target), place.cells)
+
+    def writing(self, target: ir.Expression) -> Mask:
         """Lanes need sparing only if some are waiting inside the variable's lifetime."""
         spare = any(scope.parks for scope in self.scopes[self.depths[root(target)] :])
-        place.copy(source, target.type, self.mask.value if spare else TRUE)
+        return self.mask.value if spare else TRUE
 
     def look_up(self, op: ir.Op, arguments: list[list[Value]]) -> list[Value]:
         lookup, operands = lookups.plan(op, arguments, self.module.stage == "fragment")
@@ -255,11 +266,11 @@ class Lowering(Evaluator):
         match node:
             case ir.Declare():
                 if node.value:
-                    self.declare_copy(node.variable, self.place(node.value))
+                    self.declare_copy(node.variable, self.source(node.value))
                 else:
                     self.declare(node.variable, None)
             case ir.Assign():
-                source = self.place(node.value)
+                source = self.source(node.value)
                 self.assign(node.target, self.place(node.target), source)
             case ir.Call():
                 self.call(node)
@@ -286,7 +297,7 @@ class Lowering(Evaluator):
         scope = next(scope for scope in reversed(self.scopes) if scope.receives is type(node))
         if isinstance(node, ir.Return) and node.value and scope.result:
             result = ir.Ref(node.value.type, node.span, scope.result)
-            self.assign(result, self.place(result), self.place(node.value))
+            self.assign(result, self.place(result), self.source(node.value))
         scope.parks = True
         scope.waiting.value |= self.mask.value
         self.mask.value = FALSE
@@ -359,7 +370,10 @@ class Lowering(Evaluator):
     def call(self, node: ir.Call) -> None:
         function, entry = node.function, self.mask.value
         pairs = list(zip(function.parameters, node.arguments, strict=True))
-        places = [self.place(argument) for _, argument in pairs]
+        places = [
+            self.source(argument) if parameter.direction == "in" else self.place(argument)
+            for parameter, argument in pairs
+        ]
         if node.result:
             self.declare(node.result, None, assigned=True)
         with self.scope(ir.Return, parks=False) as scope:

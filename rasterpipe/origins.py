@@ -1,0 +1,15 @@
+"""Which files the text of a shader was put together from, for reports that come from the driver."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+from weakref import WeakValueDictionary
+
+
+class Assembled(Protocol):
+    @property
+    def lines(self) -> Sequence[Any]:
+        """For each line of the text, something with its file's `name` and its `number` there."""
+
+
+# By the text that the driver is given, without the white space at its ends.
+ORIGINS: WeakValueDictionary[str, Assembled] = WeakValueDictionary()
