@@ -63,6 +63,8 @@ def clear_up(caller: Thread) -> None:
     """Release what threads that have ended left current."""
     for address, thread in list(_THREADS.items()):
         if thread is not caller and _THREADS.get(address) is thread and thread.has_ended:
+            if thread.context:  # It may hold back vertices for its surface.
+                thread.context.loader.finish()
             thread.make_current(None)
             if thread.seat.is_left and _THREADS.pop(address, None) is not None:
                 thread.seat.free()

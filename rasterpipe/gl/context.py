@@ -21,7 +21,7 @@ from rasterpipe.gl.fixed import Fixed
 from rasterpipe.gl.get import EXTENSIONS
 from rasterpipe.gl.images import Images
 from rasterpipe.gl.names import Names
-from rasterpipe.gl.programs import Program, Shader
+from rasterpipe.gl.programs import Program, Shader, collect_program
 from rasterpipe.gl.queries import Queries, Query, Sync
 from rasterpipe.gl.registry import VALUES, Table
 
@@ -116,9 +116,7 @@ class Context:
 
     def release(self) -> None:
         self.shared.contexts.remove(self)
-        try:
-            if self.shared.contexts and self.lost is None:  # The others may read what it drew.
-                self.queue.flush()
-        finally:
-            self.queue.release()
-            vars(self).clear()  # Free its memory now, not at the next collection of cycles.
+        self.queue.release()
+        if self.program is not None and self.program.deleted and self.lost is None:
+            collect_program(self, self.program)
+        vars(self).clear()  # Free its memory now, not at the next collection of cycles.

@@ -6,7 +6,7 @@ import os
 import sys
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -151,6 +151,15 @@ def _new_context(thunks: Thunks, profile: str, share: Context | None) -> Context
     return ctx
 
 
+def _finish(ctx: Context) -> None:
+    """Go through the table, which knows of the vertices that are held back."""
+    if ctx.lost is None:
+        try:
+            ctx.table[tables.INDICES["glFinish"]](ctx)
+        except GLError:  # A glBegin is open.
+            ctx.queue.flush()
+
+
 class Loader:
     """A context in the form that moderngl takes. Its functions know it, current or not."""
 
@@ -198,9 +207,8 @@ class Loader:
                 raise
 
     def finish(self) -> None:
-        with self.working() as ctx, suppress(GLError):
-            if ctx.lost is None:
-                ctx.table[tables.INDICES["glFinish"]](ctx)
+        with self.working() as ctx:
+            _finish(ctx)
 
     def release_with(self, owner: object) -> None:
         """Release this, at the latest, when `owner` is collected."""
@@ -218,11 +226,14 @@ class Loader:
             with context.shared.lock:
                 others = [each for each in context.shared.contexts if each is not context]
                 try:
-                    context.release()
+                    if others:  # They may read what it drew.
+                        _finish(context)
                 except BaseException as error:
                     if others:
                         _lose(others[0], f"{type(error).__name__} in releasing another")
                     raise
+                finally:
+                    context.release()
             frame.trim()
 
     def __enter__(self) -> None:

@@ -70,6 +70,7 @@ class Executable:
         self.data = memoryview(bytearray(linked.defaults))
         self.bindings = [block.binding for block in linked.blocks]
         self.depth_range = linked.depth_range
+        self.fed_from: object = None  # The fixed-function state that its built-in uniforms show.
         # The locations that were set before: the call that fits, and the bytes to copy into.
         self.direct: dict[int, tuple[object, memoryview]] = {}
         self.unit_places: dict[int, memoryview] = {}  # Likewise for samplers, to skip repeats.

@@ -99,7 +99,7 @@ def _detach(ctx: Context, program: Program, shader: Shader) -> None:
     _collect_shader(ctx, shader)
 
 
-def _collect_program(ctx: Context, program: Program) -> None:
+def collect_program(ctx: Context, program: Program) -> None:
     if all(user.program is not program for user in ctx.shared.contexts):
         del ctx.shared.programs.objects[program.name]
         for shader in program.shaders[:]:
@@ -148,7 +148,7 @@ def glDeleteProgram(ctx: Context, name: int) -> None:
     if name:
         program = find(ctx, name, Program)
         program.deleted = True
-        _collect_program(ctx, program)
+        collect_program(ctx, program)
 
 
 @entry
@@ -287,7 +287,7 @@ def glUseProgram(ctx: Context, name: int) -> None:
         ctx.executable = executable
         ctx.resources = None
         if previous is not None and previous.deleted:
-            _collect_program(ctx, previous)
+            collect_program(ctx, previous)
 
 
 VALUES[GL.CURRENT_PROGRAM] = lambda ctx: name_or_zero(ctx.program)

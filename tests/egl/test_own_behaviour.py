@@ -220,6 +220,18 @@ def test_a_thread_that_ends_gives_up_its_context(check, on_thread):
     check(steps)
 
 
+def test_the_last_vertices_of_a_thread_that_ends_reach_its_own_surface(check):
+    def steps(egl):
+        context, drawn, other = egl.context({}), egl.surface(), egl.surface()
+        on_python_thread(lambda: (egl.use(context, drawn), egl.gl.Rectf(-1, -1, 1, 1)))
+        assert egl.use(context, other) == DONE
+        assert egl.pixel() == [0] * 4
+        assert egl.use(context, drawn) == DONE
+        assert egl.pixel() == [255] * 4
+
+    check(steps)
+
+
 def test_a_native_thread_keeps_its_context_between_calls(check):
     """Python forgets such a thread after each callback, and C++'s thread-exit hook is a second."""
 

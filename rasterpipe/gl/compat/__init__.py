@@ -26,7 +26,6 @@ from rasterpipe.gl.compat.lists import Draft, Lists
 from rasterpipe.gl.compat.raster import Raster
 from rasterpipe.gl.compat.registry import ENTRIES, EXTENSIONS, VALUES, constants
 from rasterpipe.gl.compat.stream import Stream
-from rasterpipe.gl.images.textures import LEGACY_DEFAULTS
 from rasterpipe.gl.registry import VALUES as CORE_VALUES
 from rasterpipe.gl.signatures import REMOVED
 
@@ -46,8 +45,7 @@ class Compat:
 
     def __init__(self, ctx: Context) -> None:
         self.fixed: State = State()
-        chooser = Chooser(self.fixed)
-        self.prepare, self.prepare_pixels = chooser.prepare, chooser.prepare_pixels
+        self.prepare = Chooser(self.fixed).prepare
         self.current: bytearray = current.initial_values()
         self.client: ClientState = ClientState()
         self.raster: Raster = Raster()
@@ -76,4 +74,4 @@ def attach(ctx: Context) -> None:
     for names in (ctx.shared.buffers, images.textures, images.renderbuffers, images.framebuffers):
         names.takes_any = True
     for texture in images.default_textures.values():
-        texture.parameters |= LEGACY_DEFAULTS
+        texture.parameters[GL.DEPTH_TEXTURE_MODE] = GL.LUMINANCE

@@ -50,7 +50,7 @@ def glGenerateMipmap(ctx: Context, target: int) -> None:
 def follow_base(ctx: Context, kind: Kind, number: int) -> None:
     """Do what GL_GENERATE_MIPMAP asks for, now that a level has changed."""
     texture = ctx.images.texture(kind.target)
-    if texture.parameters.get(GL.GENERATE_MIPMAP) and number == texture.level_range().start:
+    if texture.parameters[GL.GENERATE_MIPMAP] and number == texture.level_range().start:
         base = texture.whole_level(number)
         if base is not None and kind.target in _TARGETS:
             glGenerateMipmap(ctx, kind.target)

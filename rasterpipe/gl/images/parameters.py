@@ -11,6 +11,7 @@ from rasterpipe.gl import memory
 from rasterpipe.gl.errors import choose, invalid_enum, invalid_operation, invalid_value, name_of
 from rasterpipe.gl.images.textures import (
     KINDS,
+    LEGACY_DEFAULTS,
     SAMPLER_DEFAULTS,
     SWIZZLES,
     WRAPS,
@@ -40,10 +41,14 @@ def _sampler(ctx: Context, name: int) -> Sampler:
     return ctx.images.samplers.obtain(name, Sampler)
 
 
+def _is_removed(ctx: Context, pname: int) -> bool:
+    return ctx.core and (pname in LEGACY_DEFAULTS or pname == GL.TEXTURE_RESIDENT)
+
+
 def _checked(ctx: Context, owner: Texture | Sampler, pname: int, value: float) -> float:
     """Return the value that a scalar parameter takes."""
     dimension = owner.kind.dimension if isinstance(owner, Texture) else None
-    if pname not in owner.parameters or pname in _VECTORS:
+    if pname not in owner.parameters or pname in _VECTORS or _is_removed(ctx, pname):
         raise invalid_enum("pname", pname)
     if pname in CHOICES:
         choice = to_integer(value)
@@ -108,15 +113,17 @@ def _value(owner: Texture | Sampler, pname: int, form: str) -> Answer:
             GL.TEXTURE_SWIZZLE_RGBA: tuple(parameters[each] for each in SWIZZLES),
             GL.TEXTURE_IMMUTABLE_FORMAT: owner.immutable_levels > 0,
             GL.TEXTURE_IMMUTABLE_LEVELS: owner.immutable_levels,
+            GL.TEXTURE_RESIDENT: True,
         }
-        if GL.TEXTURE_PRIORITY in parameters:
-            parameters[GL.TEXTURE_RESIDENT] = True
     value: Answer = choose("pname", pname, parameters)
     return value
 
 
 def _get(find: Any, form: str, ctx: Context, which: int, pname: int, pointer: int) -> None:
-    answer(pointer, _CODES[form], _value(find(ctx, which), pname, form))
+    owner = find(ctx, which)
+    if _is_removed(ctx, pname):
+        raise invalid_enum("pname", pname)
+    answer(pointer, _CODES[form], _value(owner, pname, form))
 
 
 _CODES = {"iv": "i", "fv": "f", "Iiv": "i", "Iuiv": "I"}

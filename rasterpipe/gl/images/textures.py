@@ -115,8 +115,8 @@ _TEXTURE_DEFAULTS = {
     GL.TEXTURE_BASE_LEVEL: 0,
     GL.TEXTURE_MAX_LEVEL: 1000,
 }
-LEGACY_DEFAULTS: dict[int, Any] = {  # What the compatibility profile adds.
-    GL.DEPTH_TEXTURE_MODE: GL.LUMINANCE,
+LEGACY_DEFAULTS: dict[int, Any] = {  # A core context cannot name these, but one that shares can.
+    GL.DEPTH_TEXTURE_MODE: GL.RED,
     GL.GENERATE_MIPMAP: GL.FALSE,
     GL.TEXTURE_PRIORITY: 1.0,
 }
@@ -137,7 +137,9 @@ class Texture(Named):
     def __init__(self, name: int, kind: Kind, core: bool = True) -> None:
         super().__init__(name)
         self.kind = kind
-        self.parameters = _TEXTURE_DEFAULTS | ({} if core else LEGACY_DEFAULTS)
+        self.parameters = _TEXTURE_DEFAULTS | LEGACY_DEFAULTS
+        if not core:
+            self.parameters[GL.DEPTH_TEXTURE_MODE] = GL.LUMINANCE
         if kind.dimension == "2DRect":
             self.parameters |= _RECTANGLE_DEFAULTS
         self.levels: dict[tuple[int, int], Level] = {}  # By face and level.

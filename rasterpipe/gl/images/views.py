@@ -103,7 +103,7 @@ def _of_images(texture: Texture, parameters: Mapping[int, Any], seamless: bool) 
     swizzle = "".join(_SOURCES[texture.parameters[each]] for each in SWIZZLES)
     seen = LEGACY_BASES[base.internal.base][1] if base.internal.base else "rgba"
     if not base.internal.is_color:
-        seen = _DEPTH_MODES[texture.parameters.get(GL.DEPTH_TEXTURE_MODE, GL.RED)]
+        seen = _DEPTH_MODES[texture.parameters[GL.DEPTH_TEXTURE_MODE]]
     swizzle = swizzle.translate(str.maketrans("rgba", seen))
     return SampledTexture(images, state, swizzle, normalized=dimension != "2DRect")
 

@@ -147,8 +147,8 @@ class Chooser:
             if isinstance(feeder.executable, Variant):
                 if feeder.executable.follow():
                     ctx.resources = None
-            elif len(ctx.shared.contexts) > 1:  # Another context may have fed it since.
-                feeder.stale = EVERYTHING
+            elif own.fed_from is not state:  # Contexts share programs, but not this state.
+                own.fed_from, feeder.stale = state, EVERYTHING
             if feeder.topics & MATERIAL:
                 follow_color(ctx)
         if changed := state.changed | feeder.stale:
@@ -156,10 +156,6 @@ class Chooser:
             state.changed = feeder.stale = 0
             feeder.refresh(state, changed)
         return feeder.executable
-
-    def prepare_pixels(self, ctx: Context) -> Executable:
-        """Likewise, for vertices that are already transformed, lit and given coordinates."""
-        return self.prepare(ctx, PIXELS)
 
     def _switch(self, ctx: Context, chosen: Feeder) -> None:
         if chosen is not self._feeder:
