@@ -9,11 +9,7 @@ from rasterpipe import limits
 from rasterpipe.glsl.diagnostics import CompileError
 from rasterpipe.glsl.syntax import PRECEDENCE
 from rasterpipe.glsl.tokens import END, NAME, SPENT_NAME, Token, integer_value
-
-
-def _quotient(a: int, b: int) -> int:
-    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-
+from rasterpipe.jit.folding import quotient
 
 _UNARY: dict[str, Callable[[int], int]] = {
     "+": operator.pos,
@@ -38,8 +34,8 @@ _BINARY: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
-    "/": _quotient,
-    "%": lambda a, b: a - b * _quotient(a, b),
+    "/": quotient,
+    "%": lambda a, b: a - b * quotient(a, b),
 }
 
 

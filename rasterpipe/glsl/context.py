@@ -13,6 +13,7 @@ from rasterpipe.glsl.diagnostics import CompileError, suggestion
 from rasterpipe.glsl.dialect import Dialect, later_word, vocabulary
 from rasterpipe.glsl.symbols import Block, Overloads, Routine, Symbol, Unit
 from rasterpipe.shader import ir
+from rasterpipe.shader.analysis import root
 from rasterpipe.shader.types import VOID, Structure, Type
 
 Meaning: TypeAlias = Symbol | Block | Structure | Overloads
@@ -125,11 +126,10 @@ class Context:
         self.note_write(target)
 
     def note_write(self, place: ir.Expression) -> None:
-        while isinstance(place, ir.Member | ir.Index | ir.Swizzle):
-            place = place.base
-        assert isinstance(place, ir.Ref)
-        self.writes.append(place.variable)
-        if symbol := self.symbols.get(place.variable):
+        variable = root(place)
+        assert variable is not None
+        self.writes.append(variable)
+        if symbol := self.symbols.get(variable):
             symbol.written = True
 
     def mark(self) -> tuple[int, int]:

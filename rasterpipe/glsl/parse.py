@@ -148,14 +148,7 @@ class _Parser(ExpressionParser):
         """function: qualifiers type name '(' parameters ')' (';' | body)"""
         name = self.name()
         self.expect("(")
-        parameters = []
-        if self.token.text == "void" and self.ahead().text == ")":
-            self.advance()
-        elif self.token.text != ")":
-            parameters.append(self.parameter())
-            while self.accept(","):
-                parameters.append(self.parameter())
-        self.expect(")")
+        parameters = self.until_bracket(self.parameter)
         body = None if self.accept(";") else self.body()
         return syntax.Function(name.span, qualifiers, result, name.text, parameters, body)
 

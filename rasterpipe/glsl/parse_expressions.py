@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from array import array
+from collections.abc import Callable
 from itertools import pairwise
+from typing import TypeVar
 
 from rasterpipe import limits
 from rasterpipe.glsl import syntax
@@ -13,6 +15,8 @@ from rasterpipe.glsl.dialect import Dialect, Feature, later_word, unsupported_fe
 from rasterpipe.glsl.syntax import PRECEDENCE
 from rasterpipe.glsl.tokens import END, NAME, NUMBER, SPENT_NAME, STRAY, Token, integer_value
 from rasterpipe.shader.types import BOOL, FLOAT, INT, UINT
+
+T = TypeVar("T")
 
 NAMES = (NAME, SPENT_NAME)
 _ASSIGNMENTS = frozenset(("=", "+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "^=", "|="))
@@ -58,6 +62,18 @@ class ExpressionParser:
         if not self.at_name():
             raise self.unexpected("a name")
         return self.advance()
+
+    def until_bracket(self, item: Callable[[], T]) -> list[T]:
+        """list: ('void' | item (',' item)*)? ')'"""
+        items = []
+        if self.token.text == "void" and self.ahead().text == ")":
+            self.advance()
+        elif self.token.text != ")":
+            items.append(item())
+            while self.accept(","):
+                items.append(item())
+        self.expect(")")
+        return items
 
     def descend(self) -> None:
         """Count one level of nesting. The caller lowers `depth` again."""
@@ -160,15 +176,7 @@ class ExpressionParser:
             name = self.name()
             return syntax.Field(name.span, base, name.text)
         if token.text == "(":
-            arguments = []
-            if self.token.text == "void" and self.ahead().text == ")":
-                self.advance()
-            elif self.token.text != ")":
-                arguments.append(self.assignment())
-                while self.accept(","):
-                    arguments.append(self.assignment())
-            self.expect(")")
-            return syntax.Call(base.span, base, arguments)
+            return syntax.Call(base.span, base, self.until_bracket(self.assignment))
         if token.text == "[":
             index = None if self.token.text == "]" else self.expression()
             self.expect("]")

@@ -34,7 +34,8 @@ def _divide(a: float, b: float) -> float:
     return a / b if b else a * math.copysign(math.inf, b)
 
 
-def _quotient(a: int, b: int) -> int:
+def quotient(a: int, b: int) -> int:
+    """Divide as C does, rounding toward zero."""
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 
@@ -64,8 +65,8 @@ RULES: dict[str, Callable[..., Any]] = {
     "fmul": operator.mul,
     "fdiv": _divide,
     "fneg": operator.neg,
-    "sdiv": _quotient,
-    "udiv": _quotient,
+    "sdiv": quotient,
+    "udiv": quotient,
     "and": operator.and_,
     "or": operator.or_,
     "xor": operator.xor,

@@ -108,8 +108,3 @@ def keep_lanes(mask: Mask, wanted: Mask) -> Mask:
 def to_bits(mask: Mask) -> Int:
     """Return a U32 (a U64 above 32 lanes) whose bit i is lane i."""
     return pure("to_bits", U32 if mask.lanes <= 32 else U64, (mask,), lanes=1)
-
-
-def from_bits(bits: Int, lanes: int) -> Mask:
-    """Return the mask whose lane i is bit i, for up to 32 lanes."""
-    return (bits.to(U32) & vector([1 << i for i in range(lanes)], U32)) != 0

@@ -44,4 +44,3 @@ PTR = Type("ptr", "", 64, "Q")
 VOID = Type("void", "", 0, "")
 
 UNSIGNED = {8: U8, 16: U16, 32: U32, 64: U64}
-SIGNED = {8: I8, 16: I16, 32: I32, 64: I64}

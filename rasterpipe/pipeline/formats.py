@@ -138,6 +138,11 @@ def channel_bits(format: Format, names: str) -> tuple[int, ...]:
     return tuple(masks)
 
 
+def float_bits(x: Value) -> Int:
+    """Processors disagree on the sign and payload of a NaN, so it always gets the same ones."""
+    return select(x == x, x.view(U32), _CANONICAL_NAN)
+
+
 def field(channel: Channel, words: Sequence[Value]) -> Int:
     """Return a channel's bits as they are stored, as a U32."""
     moved = words[channel.word].view(U32) >> channel.shift
@@ -170,7 +175,7 @@ def encode_channel(channel: Channel, value: Value, nearest: bool = False) -> Int
     x = value.view(BASE_TYPES[channel.base])
     if kind == "float":
         if bits == 32:
-            return select(x == x, x.view(U32), _CANONICAL_NAN)
+            return float_bits(x)
         return encodings.to_small_float(x, bits, nearest)
     if kind == "uint":
         return x if bits == 32 else minimum(x, ones)
@@ -186,7 +191,7 @@ def encode_channel(channel: Channel, value: Value, nearest: bool = False) -> Int
     return round_even((x.to(F64) if bits > 24 else x) * (ones >> 1)).to(I32).view(U32) & ones
 
 
-def _components(format: Format) -> Iterator[tuple[int, Channel]]:
+def components(format: Format) -> Iterator[tuple[int, Channel]]:
     """Pair channels with their places in RGBA. Depth, or else stencil, stands for red."""
     for channel in format.channels:
         if channel.name != "s" or len(format.channels) == 1:
@@ -196,7 +201,7 @@ def _components(format: Format) -> Iterator[tuple[int, Channel]]:
 def decode(format: Format, words: Sequence[Value]) -> list[Value]:
     """Return r, g, b and a in the format's base type. Missing ones are the scalars 0, 0, 0, 1."""
     rgba = [const(number, BASE_TYPES[format.base]) for number in (0, 0, 0, 1)]
-    for place, channel in _components(format):
+    for place, channel in components(format):
         if format.srgb and place < 3:
             rgba[place] = encodings.from_srgb(field(channel, words))
         else:
@@ -209,7 +214,7 @@ def encode(format: Format, rgba: Sequence[Value], nearest: bool = False) -> list
     if any(channel.kind == "shared" for channel in format.channels):
         return [encodings.to_shared_exponent(rgba[:3])]
     words = [const(0, U32)] * format.words
-    for place, channel in _components(format):
+    for place, channel in components(format):
         if format.srgb and place < 3:
             bits = encodings.to_srgb(rgba[place].view(F32))
         else:

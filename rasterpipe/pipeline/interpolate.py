@@ -21,7 +21,7 @@ from rasterpipe.jit.value import (
     const,
     select,
 )
-from rasterpipe.pipeline import outlines, tile
+from rasterpipe.pipeline import parallelograms, tile
 from rasterpipe.pipeline.assemble import CORNERS
 from rasterpipe.pipeline.planes import Basis, Plane
 from rasterpipe.pipeline.records import PRIMITIVE
@@ -41,7 +41,7 @@ _FLAT, _LINEAR = Varying("flat"), Varying("noperspective")
 class InputKey(Struct, frozen=True):
     shape: Shape
     positions: Positions
-    antialiased: bool  # Then four slots after the row's hold `outlines.distances`.
+    antialiased: bool  # Then four slots after the row's hold `parallelograms.distances`.
     varyings: tuple[Varying, ...]
     built_ins: tuple[tuple[str, int], ...]  # Those of the row, up to the last that is read.
     point_origin_upper_left: bool
@@ -83,10 +83,10 @@ def make_planes(key: InputKey, scratch: Pointer, count: Int) -> None:
         if key.counted:
             # An aliased line draws a pixel on leaving its diamond: on average, a quarter later.
             before = primitive.items("vertices")[2].view(F32) + (0.0 if smooth else 0.25)
-            counts = before, before + outlines.line_length(xs, ys, smooth)
+            counts = before, before + parallelograms.line_length(xs, ys, smooth)
             given[len(modes) - 1] = Basis("line", smooth, xs, ys).plane(counts)
         if key.antialiased:
-            xs, ys = outlines.lengthened(xs, ys)
+            xs, ys = parallelograms.lengthened(xs, ys)
         basis = Basis(key.shape, smooth, xs, ys)
         start = scratch + tile.PLANES + index * (3 * pitch)
         for first in range(0, len(modes), 8):
@@ -105,7 +105,7 @@ def make_planes(key: InputKey, scratch: Pointer, count: Int) -> None:
                 store(start + number * pitch + offset, broadcast(value, len(some)))
         given[DEPTH] = Plane(*primitive.items("depth"))
         if key.antialiased:
-            given |= dict(enumerate(outlines.distances(xs, ys), len(modes) - 4))
+            given |= dict(enumerate(parallelograms.distances(xs, ys), len(modes) - 4))
         words = {
             (n, slot): v for slot, plane in given.items() for n, v in enumerate(astuple(plane))
         }

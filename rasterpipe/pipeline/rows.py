@@ -10,6 +10,7 @@ from rasterpipe.jit.memory import as_rows, store, store_column
 from rasterpipe.jit.types import F32, I32
 from rasterpipe.jit.value import Float, Int, Pointer, Value, broadcast, clamp, const, select
 from rasterpipe.pipeline import work as job
+from rasterpipe.pipeline.formats import float_bits
 from rasterpipe.pipeline.window import to_window
 from rasterpipe.pipeline.work import Work
 from rasterpipe.shader.cells import as_word
@@ -81,17 +82,12 @@ def _row_slots(row: Row, outputs: Outputs) -> list[Value]:
                 slots[4 + slot] = value
     by_name = {variable.name: values for variable, values in outputs.items()}
     captured = [
-        _canonical(value)
+        float_bits(value) if value.type is F32 else value
         for capture in row.captures
         for value in by_name[capture.variable][capture.first : capture.first + capture.count]
     ]
     slots[row.first_capture : row.first_capture + len(captured)] = captured
     return slots
-
-
-def _canonical(value: Value) -> Value:
-    """Processors disagree on the sign and payload of a NaN."""
-    return select(value == value, value.view(I32), 0x7FC00000) if value.type is F32 else value
 
 
 def store_vertices(

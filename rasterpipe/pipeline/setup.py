@@ -26,7 +26,7 @@ from rasterpipe.jit.value import (
     minimum,
     select,
 )
-from rasterpipe.pipeline import outlines
+from rasterpipe.pipeline import outlines, parallelograms
 from rasterpipe.pipeline import work as job
 from rasterpipe.pipeline.assemble import CORNERS
 from rasterpipe.pipeline.edges import SUBPIXELS, Outline, snap_position
@@ -83,7 +83,7 @@ class _Batch:
 
     def count_pixels(self, count: Var, last: Var) -> None:
         """The count runs on for as long as each line starts at the `last` one's end."""
-        lengths = ceil(outlines.line_length(self.xs, self.ys, self.key.smooth))
+        lengths = ceil(parallelograms.line_length(self.xs, self.ys, self.key.smooth))
         counts = const(0, F32, self.lanes)
         for i in range(self.lanes):
             start = select(lane(self.refs[0], i) == last.value, count.value, 0.0)
@@ -91,7 +91,7 @@ class _Batch:
             count.value, last.value = start + lane(lengths, i), lane(self.refs[1], i)
         self.refs.append(counts.view(I32))
 
-    def triangle_corners(self) -> outlines.Corners:
+    def triangle_corners(self) -> parallelograms.Corners:
         """Also turn every triangle clockwise, leaving its provoking vertex in place."""
         xs, ys = [snap_position(x) for x in self.xs], [snap_position(y) for y in self.ys]
         a_x, b_x, a_y, b_y = ((v[corner] - v[0]).to(F64) for v in (xs, ys) for corner in (1, 2))
@@ -104,20 +104,22 @@ class _Batch:
             each[a], each[b] = select(turn, each[b], each[a]), select(turn, each[a], each[b])
         return xs, ys
 
-    def corners(self) -> outlines.Corners:
+    def corners(self) -> parallelograms.Corners:
         key, pipeline = self.key, self.work.pipeline
         if key.shape == "triangle":
             return self.triangle_corners()
         if key.shape == "line":
             self.alive &= (self.xs[0] != self.xs[1]) | (self.ys[0] != self.ys[1])
-            widen = outlines.smooth_line_corners if key.smooth else outlines.line_corners
+            widen = (
+                parallelograms.smooth_line_corners if key.smooth else parallelograms.line_corners
+            )
             if key.antialiased:
-                self.xs, self.ys = outlines.lengthened(self.xs, self.ys)
+                self.xs, self.ys = parallelograms.lengthened(self.xs, self.ys)
             return widen(self.xs, self.ys, pipeline.line_width + float(key.antialiased))
         size: Float = pipeline.point_size
         if key.size_slot is not None:
             size = gather(self.work.arena + 4 * key.size_slot, self.refs[0], F32)
-        return outlines.point_corners(self.xs[0], self.ys[0], size, key.whole_points)
+        return parallelograms.point_corners(self.xs[0], self.ys[0], size, key.whole_points)
 
     def record(self, xs: list[Int], ys: list[Int]) -> list[Value]:
         """Return the words of a PRIMITIVE."""

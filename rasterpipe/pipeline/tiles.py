@@ -34,7 +34,7 @@ _EAGER_BATCH, _EAGER_LOG = 8, 64  # Primitives and entries, for draws that are r
 _SHAPE_WORDS = [
     -(name in ("x", "y", "back", "depth"))
     for name in PRIMITIVE.types
-    for _ in range(3 if name in ("x", "y", "depth", "vertices") else 1)
+    for _ in range(PRIMITIVE.counts.get(name, 1))
 ]
 
 

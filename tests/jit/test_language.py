@@ -9,7 +9,7 @@ from rasterpipe.jit import value as v
 from rasterpipe.jit.flow import Var, block, loop, set_bits, span, when
 from rasterpipe.jit.host import host_target
 from rasterpipe.jit.kernel import kernel
-from rasterpipe.jit.lanes import any_lane, from_bits, lane_index, to_bits
+from rasterpipe.jit.lanes import any_lane, lane_index, to_bits
 from rasterpipe.jit.memory import as_rows, gather, load, load_rows, store
 from rasterpipe.jit.types import F32, I32, PTR, U32
 
@@ -139,7 +139,7 @@ def test_rows_gathers_and_bits(lanes):
         columns = load_rows([source + 16 * lane for lane in range(lanes)], I32)
         for lane, row in enumerate(as_rows([c + k for k, c in enumerate(columns)])):
             store(rows + 16 * lane, row)
-        odd = from_bits(to_bits(lane_index(lanes) & 1 != 0), lanes)
+        odd = to_bits(lane_index(lanes) & 1 != 0) >> lane_index(lanes) & 1 != 0
         store(picked, v.select(odd, gather(source, lane_index(lanes) * 12, I32), -1))
 
     source = np.arange(4 * lanes, dtype="i4")

@@ -11,7 +11,7 @@ from rasterpipe.jit.memory import load, store
 from rasterpipe.jit.types import BOOL, I32, PTR, U32
 from rasterpipe.jit.value import broadcast, const
 from rasterpipe.shader import builtins, ir
-from rasterpipe.shader.builtins.operators import LANE_TYPES
+from rasterpipe.shader.cells import LANE_TYPES
 from rasterpipe.shader.types import VOID, Field, Structure, bases
 
 SPAN = ir.Span(0, 1, 1)

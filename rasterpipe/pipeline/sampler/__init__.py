@@ -7,5 +7,5 @@
 | `detail` | the level of detail, and blending across levels and anisotropic taps |
 | `footprint`, `wrapping`, `cube` | which texels a point needs in one level |
 | `texels`, `arithmetic` | loading texels, and blending them in fixed or floating point |
-| `sweep` | the loops over the lanes of one call |
+| `sweep` | the loops over the lanes of one call, and what passes between them |
 """

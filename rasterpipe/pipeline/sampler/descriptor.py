@@ -11,7 +11,7 @@ from rasterpipe.jit.layout import Layout, Record
 from rasterpipe.jit.memory import load
 from rasterpipe.jit.types import F32, I32, PTR, U32
 from rasterpipe.jit.value import Float, Int, Operand, Pointer
-from rasterpipe.pipeline.formats import BASE_TYPES, Format
+from rasterpipe.pipeline.formats import BASE_TYPES, Format, components
 from rasterpipe.pipeline.sampler.key import SamplerState
 
 MAX_SIZE = 16384  # Fixed-point positions have 22 bits, eight of them for the fraction.
@@ -98,8 +98,7 @@ def _limited(number: float, low: float, high: float) -> float:
 def _border_bits(format: Format, border: Sequence[float]) -> list[int]:
     """The border colour is held to the format's range, as a texel would be."""
     type, words = BASE_TYPES[format.base], [0] * 4
-    for channel in format.channels[: 1 if format.channel("d") else 4]:
-        place = max("rgba".find(channel.name), 0)
+    for place, channel in components(format):
         low, high = {
             "unorm": (0, 1),
             "snorm": (-1, 1),

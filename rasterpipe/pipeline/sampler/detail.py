@@ -32,17 +32,9 @@ from rasterpipe.jit.value import (
 )
 from rasterpipe.pipeline.sampler.arithmetic import Color, arithmetic_for
 from rasterpipe.pipeline.sampler.descriptor import Level, header
-from rasterpipe.pipeline.sampler.footprint import (
-    Footprint,
-    Point,
-    assign,
-    filter_level,
-    folded,
-    read,
-    variables,
-)
+from rasterpipe.pipeline.sampler.footprint import Footprint, Point, filter_level, folded
 from rasterpipe.pipeline.sampler.key import Filter, SamplerKey
-from rasterpipe.pipeline.sampler.sweep import Row, Saved, Sweep
+from rasterpipe.pipeline.sampler.sweep import Row, Saved, Sweep, assign, read, variables
 
 
 class Gradients(NamedTuple):

@@ -17,14 +17,13 @@ from rasterpipe.pipeline.sampler import cube, wrapping
 from rasterpipe.pipeline.sampler.arithmetic import Color, arithmetic_for, lerp
 from rasterpipe.pipeline.sampler.descriptor import Level, header
 from rasterpipe.pipeline.sampler.key import BORDERED, Filter, SamplerKey
-from rasterpipe.pipeline.sampler.sweep import Sweep
+from rasterpipe.pipeline.sampler.sweep import Sweep, assign, read, rolled, variables
 from rasterpipe.pipeline.sampler.texels import (
     Words,
     copy_texels,
     load_pair,
     load_texel,
     load_wide_pairs,
-    rolled,
 )
 from rasterpipe.pipeline.sampler.wrapping import PERIODIC, is_outside
 from rasterpipe.pipeline.state import COMPARE
@@ -55,19 +54,6 @@ class Square(NamedTuple):
     weights: list[Value]
     source: Source
     offsets: list[Int]  # Of the first texel, in bytes; one for each layer of a 3D texture.
-
-
-def variables(values: Sequence[Value]) -> list[Var]:
-    return [Var(value) for value in values]
-
-
-def assign(targets: Sequence[Var], values: Sequence[Value]) -> None:
-    for variable, value in zip(targets, values, strict=True):
-        variable.value = value
-
-
-def read(sources: Sequence[Var]) -> list[Value]:
-    return [variable.value for variable in sources]
 
 
 def folded(key: SamplerKey, descriptor: Pointer, coordinates: Sequence[Float]) -> list[Float]:

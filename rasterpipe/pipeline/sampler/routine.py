@@ -28,14 +28,14 @@ from rasterpipe.pipeline.sampler import cube, detail
 from rasterpipe.pipeline.sampler.arithmetic import arithmetic_for
 from rasterpipe.pipeline.sampler.descriptor import Level, header
 from rasterpipe.pipeline.sampler.detail import Gradients, Request
-from rasterpipe.pipeline.sampler.footprint import Footprint, Point, assign, folded, read, variables
+from rasterpipe.pipeline.sampler.footprint import Footprint, Point, folded
 from rasterpipe.pipeline.sampler.key import SamplerKey
-from rasterpipe.pipeline.sampler.sweep import Sweep
-from rasterpipe.pipeline.sampler.texels import each_lane, load_texel, rolled
+from rasterpipe.pipeline.sampler.sweep import Sweep, assign, read, rolled, variables
+from rasterpipe.pipeline.sampler.texels import each_lane, load_texel
 from rasterpipe.shader import lookups
 from rasterpipe.shader.builtins.derivatives import along_x, along_y
-from rasterpipe.shader.builtins.operators import LANE_TYPES
 from rasterpipe.shader.builtins.textures import AXES
+from rasterpipe.shader.cells import LANE_TYPES
 
 
 class _Lanes:

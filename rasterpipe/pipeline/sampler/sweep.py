@@ -6,10 +6,10 @@ leaves the CPU waiting. Run as several short loops, the registers overlap, at no
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
-from rasterpipe.jit.flow import Var, loop
+from rasterpipe.jit.flow import Var, loop, span
 from rasterpipe.jit.graph import target
 from rasterpipe.jit.memory import load, stack, store
 from rasterpipe.jit.types import BOOL, I32, I64, Type
@@ -27,6 +27,19 @@ def _map(function: Callable[[Any], Any], tree: Any) -> Any:
     if isinstance(tree, tuple):
         return type(tree)(*[_map(function, branch) for branch in tree])
     return function(tree)
+
+
+def variables(values: Sequence[Value]) -> list[Var]:
+    return [Var(value) for value in values]
+
+
+def assign(targets: Sequence[Var], values: Sequence[Value]) -> None:
+    for variable, value in zip(targets, values, strict=True):
+        variable.value = value
+
+
+def read(sources: Sequence[Var]) -> list[Value]:
+    return [variable.value for variable in sources]
 
 
 class Sweep:
@@ -101,3 +114,32 @@ class Saved(Generic[Tree]):
         """For a list of values, return the lanes of each as scalars."""
         lanes = target().lanes
         return [row.each_lane() if isinstance(row, Row) else [row] * lanes for row in self._rows]
+
+
+def rolled(
+    body: Callable[..., Sequence[Value]], cases: Sequence[Sequence[Value]]
+) -> list[list[Value]]:
+    """Return `body(number, *case)` for each case, from a loop, so that it is compiled once.
+
+    It takes and returns up to four values, each one register of 32-bit lanes.
+    """
+    lanes = target().lanes
+    width = 4 * lanes
+    place = stack(len(cases) * 4 * width)
+    given = [
+        store(place + (4 * number + position) * width, broadcast(value, lanes), weak=True)
+        for number, case in enumerate(cases)
+        for position, value in enumerate(case)
+    ]
+    for index in span(0, len(cases)):
+        slots = [place + index * (4 * width) + position * width for position in range(4)]
+        arguments = [load(slots[i], v.type, lanes, after=given) for i, v in enumerate(cases[0])]
+        results = body(index, *arguments)
+        made = [store(slots[i], broadcast(v, lanes), weak=True) for i, v in enumerate(results)]
+    return [
+        [
+            load(place + (4 * number + position) * width, value.type, lanes, after=[made[position]])
+            for position, value in enumerate(results)
+        ]
+        for number in range(len(cases))
+    ]

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TypeAlias
 
 from rasterpipe.jit.encodings import from_small_float
-from rasterpipe.jit.flow import span
 from rasterpipe.jit.graph import target
 from rasterpipe.jit.lanes import in_quads, join
-from rasterpipe.jit.memory import load, load_rows, scalars, stack, store
+from rasterpipe.jit.memory import load, load_rows, scalars, store
 from rasterpipe.jit.types import F16, F32, F64, U16, U32, UNSIGNED
 from rasterpipe.jit.value import Float, Int, Pointer, Value, broadcast
 from rasterpipe.pipeline.formats import Format
@@ -63,32 +62,3 @@ def load_wide_pairs(format: Format, base: Pointer, offsets: Sequence[Int]) -> li
         return [from_small_float(load(at, U16, 8).to(U32), 16) for at in _at(base, offsets)]
     type = F16 if format.size == 8 else F32
     return [load(pointer, type, 8).to(F32) for pointer in _at(base, offsets)]
-
-
-def rolled(
-    body: Callable[..., Sequence[Value]], cases: Sequence[Sequence[Value]]
-) -> list[list[Value]]:
-    """Return `body(number, *case)` for each case, from a loop, so that it is compiled once.
-
-    It takes and returns up to four values, each one register of 32-bit lanes.
-    """
-    lanes = target().lanes
-    width = 4 * lanes
-    place = stack(len(cases) * 4 * width)
-    given = [
-        store(place + (4 * number + position) * width, broadcast(value, lanes), weak=True)
-        for number, case in enumerate(cases)
-        for position, value in enumerate(case)
-    ]
-    for index in span(0, len(cases)):
-        slots = [place + index * (4 * width) + position * width for position in range(4)]
-        arguments = [load(slots[i], v.type, lanes, after=given) for i, v in enumerate(cases[0])]
-        results = body(index, *arguments)
-        made = [store(slots[i], broadcast(v, lanes), weak=True) for i, v in enumerate(results)]
-    return [
-        [
-            load(place + (4 * number + position) * width, value.type, lanes, after=[made[position]])
-            for position, value in enumerate(results)
-        ]
-        for number in range(len(cases))
-    ]

@@ -146,9 +146,8 @@ def ldexp(x: Float, exponent: Int) -> Float:
     return x
 
 
-_SIGNED = Since(
-    110, 300
-)  # GLSL 1.30 brought these, but Mesa has them earlier, and shaders use them.
+# GLSL 1.30 brought these, but Mesa has them earlier, and shaders use them.
+_SIGNED = Since(110, 300)
 for _name in ("abs", "sign"):
     declare(_name, "genIType (genIType)", since=_SIGNED)
 for _vector, _scalar, _since in (("genIType", "int", _SIGNED), ("genUType", "uint", GLSL_130)):

@@ -8,13 +8,12 @@ from functools import reduce
 
 from rasterpipe.jit.flow import Var, when
 from rasterpipe.jit.lanes import all_lanes
-from rasterpipe.jit.types import BOOL, F32, I32, U32, Type
+from rasterpipe.jit.types import F32, I32, U32, Type
 from rasterpipe.jit.value import Int, Mask, Value, saturate, select
 from rasterpipe.shader import ir
 from rasterpipe.shader.builtins.table import GLSL_130, Vector, componentwise, declare, typed, whole
+from rasterpipe.shader.cells import LANE_TYPES
 from rasterpipe.shader.types import Numeric
-
-LANE_TYPES = {"float": F32, "int": I32, "uint": U32, "bool": BOOL}
 
 _OPERATORS: dict[str, Callable[..., Value]] = {
     "add": operator.add,
