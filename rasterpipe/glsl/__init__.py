@@ -7,9 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from rasterpipe.glsl.emulation import Emulation
 from rasterpipe.glsl.reflection import CompiledShader, Linked, Port, Profile, Uniform, UniformBlock
 from rasterpipe.jit.cache import remember
+from rasterpipe.shader import custom
 from rasterpipe.shader.ir import Stage
 
 __all__ = [
@@ -34,7 +37,7 @@ def compile_shader(stage: Stage, source: str, profile: Profile = "core") -> Comp
         return check_source(stage, source, profile)
 
     ok, log = remember(f"compile {profile} {stage} {source!a}", check)
-    return CompiledShader(stage, source, ok, log, profile)
+    return CompiledShader(stage, source, ok, log, profile, tuple(custom.registered.values()))
 
 
 def link(
@@ -74,4 +77,9 @@ def link(
 
         return link_sources(*request)
 
-    return remember(f"link {request!a}", build)
+    linked = remember(f"link {request!a}", build)
+    for stage, passes in {shader.stage: shader.passes for shader in shaders}.items():
+        if passes and linked.program:
+            changed = {stage: custom.run(getattr(linked.program, stage), passes)}
+            linked = replace(linked, program=replace(linked.program, **changed))
+    return linked

@@ -47,8 +47,9 @@ def link_units(
     uniforms = Uniforms(stages)
     for stage in filter(None, (vertex, geometry)):
         varyings.check_locations(stage, "output")
-    geometry_slots = len(varyings.connect(vertex, geometry)) if geometry else 0
-    slots = varyings.connect(last, fragment, strict=emulation is None) if fragment else ()
+    strict = emulation is None
+    geometry_slots = len(varyings.connect(vertex, geometry, strict)) if geometry else 0
+    slots = varyings.connect(last, fragment, strict) if fragment else ()
     feedback = varyings.Feedback(last, feedback_varyings, interleaved) if last else None
     written = {s.name for s in fragment.active if s.variable.space == "output"} if fragment else ()
     conventions = str(fragment.settings.get("gl_FragCoord")) if fragment else ""

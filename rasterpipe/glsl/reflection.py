@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
 
+from rasterpipe.shader.custom import Pass
 from rasterpipe.shader.ir import Stage
 from rasterpipe.shader.program import Program
 from rasterpipe.shader.types import Numeric, Sampler
@@ -19,6 +20,7 @@ class CompiledShader(Struct, frozen=True):
     ok: bool
     log: str
     profile: Profile = "core"
+    passes: tuple[Pass, ...] = ()  # Those that were registered when it was compiled.
 
 
 class Port(Struct, frozen=True):

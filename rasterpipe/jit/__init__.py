@@ -10,5 +10,6 @@
 | `kernel` | declaring and compiling a kernel |
 | `graph`, `folding`, `passes`, `emit` | from a trace to LLVM text |
 | `host`, `compiler`, `cache`, `system` | the target, LLVM, the disk cache, the operating system |
+| `printer`, `modules`, `cpus` | looking at traces and LLVM modules, for any CPU |
 | `bridge`, `modes` | calling Python from C, in the default floating-point mode |
 """

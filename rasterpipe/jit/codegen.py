@@ -30,7 +30,7 @@ Form = Literal["llvm", "llvm-opt", "bc", "asm", "obj"]
 
 # How hard the code generator tries at each optimisation level. Its own level 1 saves little time.
 _EFFORTS = (0, 2, 2, 3)
-_FIRST_OPTIMISED = 2
+FIRST_OPTIMISED = 2
 
 _MAX_THREADS = 8  # One thread traces, and cannot keep more than these busy.
 _LONG = 1.0  # Seconds after which a job stops holding others up: it may never be wanted...
@@ -107,8 +107,15 @@ class Job:
     """A module on its way to one of the forms. Other than to `wait`, hold the compiler's lock."""
 
     def __init__(
-        self, text: str, target: Target, level: int, top_down: bool, form: Form = "obj"
+        self,
+        text: str,
+        target: Target,
+        level: int,
+        top_down: bool,
+        form: Form = "obj",
+        is_final: bool = False,
     ) -> None:
+        self._optimises = level >= FIRST_OPTIMISED and form != "llvm" and not is_final
         self._target, self._level, self._form = target, level, form
         self.top_down = top_down and _can_schedule(target)
         self._size = len(text)
@@ -145,8 +152,8 @@ class Job:
                 self._unfinished.release()
 
     def _translate(self, machine: Any) -> bytes:
-        if self._level >= _FIRST_OPTIMISED and self._form != "llvm":
-            _optimise(machine, self._module, self._level)
+        if self._optimises:
+            optimise(machine, self._module, self._level)
         if self._form in ("asm", "obj"):
             return _emit(machine, self._module, self._form == "asm")
         return bytes(
@@ -181,7 +188,7 @@ def _quick(name: str) -> Any:
     return ctypes.cast(function._cfn, prototype)
 
 
-def _optimise(machine: Any, module: Any, level: int) -> None:
+def optimise(machine: Any, module: Any, level: int) -> None:
     with llvm.create_pipeline_tuning_options(speed_level=level) as tuning:
         with llvm.create_pass_builder(machine, tuning) as builder:
             builder.getModulePassManager().run(module, builder)

@@ -83,6 +83,7 @@ class Source(Struct):
     notes: dict[str, Any] = field(default_factory=dict)
     level: int | None = None  # The optimisation level, if this unit needs one of its own.
     top_down: bool = True  # Schedule for latency, rather than for the fewest registers.
+    is_final: bool = False  # It has had its passes, and skips the optimiser.
 
 
 @lru_cache(1)
@@ -122,10 +123,14 @@ class Code:
         lifetimes.after(self, library.close, lambda: jit)  # A JIT must outlast its libraries.
         self.address, self._is_linked = library[self.name], True
         if settings.perf_map():
-            sections = llvm.ObjectFileRef.from_data(image).sections()
-            size = sum(section.size() for section in sections if section.is_text())
             with open(f"/tmp/perf-{os.getpid()}.map", "a") as file:  # Where `perf` looks.
-                file.write(f"{self.address:x} {size:x} {self.name}\n")
+                file.write(f"{self.address:x} {code_size(image):x} {self.name}\n")
+
+
+def code_size(image: bytes) -> int:
+    """Return how many bytes of an object file are instructions."""
+    sections = llvm.ObjectFileRef.from_data(image).sections()
+    return sum(section.size() for section in sections if section.is_text())
 
 
 @cache
@@ -135,7 +140,7 @@ def opt_level() -> int:
 
 def _start(source: Source, target: host.Target, level: int, form: codegen.Form) -> codegen.Job:
     level = level if source.level is None else source.level
-    return codegen.Job(source.text, target, level, source.top_down, form)
+    return codegen.Job(source.text, target, level, source.top_down, form, source.is_final)
 
 
 def translate(source: Source, target: host.Target, level: int, form: codegen.Form) -> bytes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from rasterpipe.jit.graph import Cycle, Exit, Fork, Region, Trace
@@ -15,6 +16,7 @@ _LANE_BY_LANE = ("gather", "load_column", "store_column")
 _MOST_SINGLE_LANES = 1024  # Accesses spelled out in a kernel: a third quicker than a call.
 # LLVM takes more than linear time over a block, so one ends after this many machine instructions.
 _LONGEST_BLOCK = 1000
+_LONGEST_NAME = 100
 
 
 def _attributes(target: Target) -> str:
@@ -180,4 +182,16 @@ def function_text(
     returns = "void" if result is VOID else result.llvm
     lines = [f"define {returns} @{name}({signature}) {_attributes(trace.target)} {{", "entry:"]
     lines += [*function.frame, *function.lines, "unreachable", "}"]
-    return "\n".join(lines), function.declarations
+    text = "\n".join(lines)
+    return _with_names(text, trace) if trace.names else text, function.declarations
+
+
+def _with_names(text: str, trace: Trace) -> str:
+    """Turn `%v12` into `%colour.x_12`. Only a plain word of the given name reaches the text."""
+    given = trace.names or {}
+    new: dict[str, str] = {}
+    for value in trace.values:
+        if id(value) in given and value.name.startswith("%v"):
+            word = re.sub(r"[^\w.]|^\d", "_", given[id(value)][:_LONGEST_NAME], flags=re.ASCII)
+            new.setdefault(value.name, f"%{word}_{value.name[2:]}")
+    return re.sub(r"%v\d+", lambda old: new.get(old[0], old[0]), text)

@@ -78,6 +78,7 @@ class Trace:
     def __init__(self, target: Target) -> None:
         self.target = target
         self.body = self.region = Region(None, None)
+        self.parameters: list[Value] = []
         self.values: list[Value] = []
         self.effects: list[Value] = []
         self.shared: dict[Hashable, Value] = {}  # Pure values that are in reach, by their recipe.

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -27,6 +28,8 @@ _C_TYPES: dict[Type, Any] = {
 
 Generator = Callable[..., Value | None]
 
+_recordings: list[dict[tuple[Kernel, Hashable], None]] = []
+
 
 class Kernel:
     """A generator, called as `generator(key, *parameters)`.
@@ -42,30 +45,45 @@ class Kernel:
         self.result = result
         self.compile = lru_cache(VARIANTS_IN_MEMORY)(self._compile)
 
-    def source(self, key: Hashable, target: host.Target) -> Source:
+    def trace(self, key: Hashable, target: host.Target, named: bool = False) -> graph.Trace:
+        """Run the generator. If `named`, values keep the names that it offers for them."""
         # Only a cold start needs these.
-        from rasterpipe.jit.emit import function_text, parameter
+        from rasterpipe.jit.emit import parameter
         from rasterpipe.jit.flow import leave
-        from rasterpipe.jit.passes import is_throughput_bound, settle
 
-        parameters = [parameter(type, position) for position, type in enumerate(self.parameters)]
         trace = graph.Trace(target)
+        trace.parameters = [parameter(type, place) for place, type in enumerate(self.parameters)]
+        trace.names = {} if named else None
         token = graph.ACTIVE.set(trace)
         try:
-            leave(self.generator(key, *parameters))
+            leave(self.generator(key, *trace.parameters))
         finally:
             graph.ACTIVE.reset(token)
-        settle(trace)
-        name = self.generator.__name__
-        text, declarations = function_text(trace, name, parameters, self.result)
+        return trace
+
+    def write(self, trace: graph.Trace, name: str) -> Source:
+        """Return a settled trace as the text of a function with this name."""
+        from rasterpipe.jit.emit import function_text
+        from rasterpipe.jit.passes import is_throughput_bound
+
+        text, declarations = function_text(trace, name, trace.parameters, self.result)
         module = "\n".join([*sorted(declarations), text])
         return Source(module, [name], trace.notes, top_down=not is_throughput_bound(trace))
+
+    def source(self, key: Hashable, target: host.Target) -> Source:
+        from rasterpipe.jit.passes import settle
+
+        trace = self.trace(key, target)
+        settle(trace)
+        return self.write(trace, self.generator.__name__)
 
     def assembly(self, key: Hashable, target: host.Target) -> str:
         source = self.source(key, target)
         return compiler.translate(source, target, compiler.opt_level(), "asm").decode()
 
     def _compile(self, key: Hashable = None) -> Code:
+        for used in _recordings:
+            used[self, key] = None
         module = self.generator.__module__
         # The cache is keyed on this package's source, so it cannot vouch for other generators.
         ours = module.startswith("rasterpipe.")
@@ -85,3 +103,13 @@ class Kernel:
 
 def kernel(*parameters: Type, result: Type = VOID) -> Callable[[Generator], Kernel]:
     return lambda generator: Kernel(generator, parameters, result)
+
+
+@contextmanager
+def recording() -> Iterator[Iterable[tuple[Kernel, Hashable]]]:
+    """Collect the kernels that this process comes to need, compiled or cached, with their keys."""
+    _recordings.append({})
+    try:
+        yield _recordings[-1]
+    finally:
+        _recordings.pop()

@@ -7,10 +7,12 @@ from rasterpipe.jit.value import Value
 
 
 def settle(trace: Trace) -> None:
-    _mark_live(trace)
-    values = [value for value in trace.values if value.live]
-    _widen(values)
-    _hoist(values)
+    for each in PASSES.values():
+        each(trace)
+
+
+def _live(trace: Trace) -> list[Value]:
+    return [value for value in trace.values if value.live]
 
 
 def _mark_live(trace: Trace) -> None:
@@ -38,9 +40,9 @@ def _mark_live(trace: Trace) -> None:
         keep(value.detail if value.op == "phi" else value.region.owner)
 
 
-def _widen(values: list[Value]) -> None:
+def _widen(trace: Trace) -> None:
     """Give lanes to all that depends on a variable which gained them later in its loop."""
-    changed = True
+    values, changed = _live(trace), True
     while changed:
         changed = False
         for value in values:
@@ -50,11 +52,12 @@ def _widen(values: list[Value]) -> None:
                         value.lanes, changed = arg.lanes, True
 
 
-def _hoist(values: list[Value]) -> None:
+def _hoist(trace: Trace) -> None:
     """Move scalar arithmetic out of the loops that do not change it.
 
     Loads and addresses move only with such arithmetic: alone, they would be spilled and reloaded.
     """
+    values = _live(trace)
     for value in values:
         assert value.region is not None
         if value.pure or value.op == "same":
@@ -75,6 +78,10 @@ def _hoist(values: list[Value]) -> None:
                 homes[id(arg)] = min(home, homes.get(id(arg), home))
     for cycle, value in reversed(moved):
         cycle.hoisted.append(value)
+
+
+PASSES = {"mark-live": _mark_live, "widen": _widen, "hoist": _hoist}
+REQUIRED = ("mark-live", "widen")  # No code can be written without these.
 
 
 def is_throughput_bound(trace: Trace) -> bool:

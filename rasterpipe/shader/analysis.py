@@ -37,6 +37,12 @@ def walk(module: ir.Module) -> Iterator[ir.Node]:
             pending += node.function.body
 
 
+def functions(module: ir.Module) -> list[ir.Function]:
+    """Return `main`, and every function that the module can call."""
+    calls = (node.function for node in walk(module) if isinstance(node, ir.Call))
+    return list(dict.fromkeys([module.main, *calls]))
+
+
 def root(place: ir.Expression) -> ir.Variable | None:
     """Return the variable that an expression is a part of, if it is one."""
     while isinstance(place, ir.Member | ir.Index | ir.Swizzle):

@@ -234,13 +234,14 @@ Node: TypeAlias = Expression | Statement | Case
 
 
 @cache
-def _own_fields(kind: type[Node]) -> list[str]:
+def own_fields(kind: type[Node]) -> list[str]:
+    """Return the fields that may hold other nodes."""
     return [name for name in kind.__struct_fields__ if name not in ("type", "span", "name")]
 
 
 def children(node: Node) -> Iterator[Node]:
     """Yield the nodes directly under `node`, in evaluation order. A callee is not one."""
-    for name in _own_fields(type(node)):
+    for name in own_fields(type(node)):
         member = getattr(node, name)
         for child in member if isinstance(member, (list, tuple)) else (member,):
             if not isinstance(child, Node):

@@ -45,7 +45,8 @@ def _name(stem: str, type: Type, values: Sequence[Value]) -> None:
     names = current().names
     if stem and names is not None:
         for value, ending in zip(values, _endings(type), strict=True):
-            names.setdefault(id(value), stem + ending)
+            if value.region is not None:  # The trace keeps these alive, so their ids last.
+                names.setdefault(id(value), stem + ending)
 
 
 def _endings(type: Type) -> list[str]:

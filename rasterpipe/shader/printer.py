@@ -13,10 +13,9 @@ from rasterpipe.shader.types import Numeric, Structure
 def show(module: ir.Module) -> str:
     """Return a stage's interface, its globals and every function that it can reach."""
     printer = _Printer()
-    calls = (node.function for node in analysis.walk(module) if isinstance(node, ir.Call))
     lines = [f"{module.stage} stage", *map(printer.interface, module.variables)]
     lines += printer.statements(module.start)
-    for function in dict.fromkeys([module.main, *calls]):
+    for function in analysis.functions(module):
         lines += ["", *printer.function(function)]
     return "\n".join(lines) + "\n"
 

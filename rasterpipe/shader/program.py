@@ -16,6 +16,14 @@ InputPrimitive: TypeAlias = Literal[
 OutputPrimitive: TypeAlias = Literal["points", "line_strip", "triangle_strip"]
 
 
+class Step(Struct, frozen=True):
+    """One run of a pass."""
+
+    name: str
+    seconds: float
+    before: Shader
+
+
 class Shader(Struct, frozen=True, eq=False):
     """A linked stage, usable in a kernel key. Its IR stays packed until a kernel needs it.
 
@@ -29,6 +37,7 @@ class Shader(Struct, frozen=True, eq=False):
     clip_distances: int  # The length of the ClipDistance that it writes or, in a fragment, reads.
     discards: bool
     derivatives: bool  # It takes derivatives, itself or through an implicit level of detail.
+    steps: tuple[Step, ...] = ()  # The passes that have run on it since it was linked.
 
     def module(self) -> Module:
         module: Module = pickle.loads(self.packed)

@@ -4,8 +4,8 @@ import pytest
 
 from rasterpipe import glsl
 from rasterpipe.glsl import Emulation, legacy
+from rasterpipe.shader.verifier import verify
 from tests.glsl.helpers import versioned
-from tests.glsl.validate import validate
 
 POSITION = "void main() { gl_Position = ftransform(); %s }"
 GEOMETRY = "layout(points) in; layout(points, max_vertices = 1) out;"
@@ -22,7 +22,7 @@ def link(version=120, emulation=None, **sources):
     linked = glsl.link(shaders, emulation=emulation)
     if program := linked.program:
         for shader in filter(None, (program.vertex, program.geometry, program.fragment)):
-            validate(shader.module())
+            verify(shader.module())
     return linked
 
 

@@ -14,9 +14,9 @@ from rasterpipe.glsl.compiler import check_source, link_sources
 from rasterpipe.shader.ir import Stage
 from rasterpipe.shader.printer import show
 from rasterpipe.shader.types import Sampler
+from rasterpipe.shader.verifier import verify
 from tests.gl.stage import Stage as Canvas
 from tests.gl.stage import rectangle
-from tests.glsl.validate import validate
 from tools.fuzz.case import PROJECT, Files, Fuzzer, Outcome, samples
 from tools.fuzz.damage import how_many
 
@@ -150,7 +150,7 @@ def _profile(sources: dict[Stage, str]) -> Profile:
 def _check(linked: Linked) -> None:
     if program := linked.program:
         for shader in filter(None, (program.vertex, program.geometry, program.fragment)):
-            validate(shader.module())
+            verify(shader.module())
             show(shader.module())
 
 
