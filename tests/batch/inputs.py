@@ -15,17 +15,11 @@ void mainImage(out vec4 color, in vec2 place) {
     color = vec4(float(iFrame) * 10.0 / 255.0, place.y / iResolution.y, 0.25, 1.0);
 }
 """
-TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 COMMAND = [sys.executable, "-m", "rasterpipe", "render"]
 
 
 def flat(red):
     return f"void mainImage(out vec4 c, in vec2 p) {{ c = vec4({red}.0 / 255.0, 0, 0, 1); }}"
-
-
-def put(name, text):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Path(name).write_text(text)
 
 
 def red(name):

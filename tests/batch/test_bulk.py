@@ -23,23 +23,22 @@ from tests.batch.inputs import (
     CLOCK,
     COMMAND,
     RING,
-    TETRAHEDRON,
     contents,
     flat,
-    put,
     red,
     started,
     wait_for,
 )
+from tests.scene.helpers import TETRAHEDRON, write
 
 
 def test_a_folder_keeps_its_shape_and_passes_over_other_files(render):
-    put("in/a.frag", flat(1))
-    put("in/deep/Café {frame}.FRAG", flat(2))
-    put("in/noise.glsl", "float noise() { return 0.5; }")
-    put("in/metadata.json", '{"author": "nobody"}')
-    put("in/._a.frag", "\0")
-    put("in/.git/b.frag", flat(3))
+    write("in/a.frag", flat(1))
+    write("in/deep/Café {frame}.FRAG", flat(2))
+    write("in/noise.glsl", "float noise() { return 0.5; }")
+    write("in/metadata.json", '{"author": "nobody"}')
+    write("in/._a.frag", "\0")
+    write("in/.git/b.frag", flat(3))
     status, printed = render("in -o out --size 8x8")
     assert (status, printed.count("passed over")) == (0, 2)
     assert "2 rendered, 0 skipped, 0 failed" in printed
@@ -48,9 +47,9 @@ def test_a_folder_keeps_its_shape_and_passes_over_other_files(render):
 
 @pytest.mark.parametrize("shader", ['"../a.frag"', '{"defines": {}, "fragment": "../a.frag"}'])
 def test_a_json_scene_of_only_a_shader_is_found_in_a_folder(render, shader):
-    put("a.frag", flat(5))
-    put("in/scene.json", f'{{"shader": {shader}}}')
-    put("in/material.json", '{"shader": "Standard"}')
+    write("a.frag", flat(5))
+    write("in/scene.json", f'{{"shader": {shader}}}')
+    write("in/material.json", '{"shader": "Standard"}')
     status, printed = render("in -o out --size 8x8")
     assert (status, printed.count("passed over"), red("out/scene.png")) == (0, 1, 5)
 
@@ -58,7 +57,7 @@ def test_a_json_scene_of_only_a_shader_is_found_in_a_folder(render, shader):
 def test_inputs_of_the_same_name_get_outputs_of_their_own(render):
     inputs = ["x/m.frag", "y/m.frag", "n.frag", "n.glsl", "N.frag"]
     for number, name in enumerate(inputs):
-        put(name, flat(number))
+        write(name, flat(number))
     assert render(f"{' '.join(inputs)} ./n.frag -o out/{{name}}.png --size 8x8")[0] == 0
     written = {name: red(f"out/{name}") for name in contents("out")}
     assert written == {
@@ -85,8 +84,8 @@ def test_names_are_distinct_and_stay_inside_the_output_folder(paths):
 
 
 def test_outputs_that_meet_by_chance_do_not_overwrite_each_other(render):
-    put("a.toml", "frames = 2\n" + RING)
-    put("a-0001.frag", flat(7))
+    write("a.toml", "frames = 2\n" + RING)
+    write("a-0001.frag", flat(7))
     status, printed = render("a-0001.frag a.toml --size 8x8")
     assert (status, "already the color output of a-0001.frag" in printed) == (2, True)
     assert red("a-0001.png") == 7
@@ -94,8 +93,8 @@ def test_outputs_that_meet_by_chance_do_not_overwrite_each_other(render):
 
 @pytest.mark.parametrize("order", ["in/wood.frag in/z.toml", "in/z.toml in/wood.frag", "in"])
 def test_no_output_overwrites_another_inputs_texture(render, order):
-    put("in/wood.frag", flat(1))
-    put("in/z.toml", RING + 'texture = "wood.png"')
+    write("in/wood.frag", flat(1))
+    write("in/z.toml", RING + 'texture = "wood.png"')
     write_png(Path("in/wood.png"), np.full((2, 2, 4), 99, np.uint8))
     status, printed = render(f"{order} -o in --size 8x8")
     assert (status, "would overwrite the input" in printed) == (2, True)
@@ -106,10 +105,10 @@ def test_no_output_overwrites_another_inputs_texture(render, order):
     "line", ["wood.frag --set iChannel0=wood.png", "wood.obj", "z.obj --environment wood.png"]
 )
 def test_no_output_overwrites_a_file_that_is_read_in_any_way(render, line):
-    put("wood.frag", "void mainImage(out vec4 c, in vec2 p) { c = texture(iChannel0, p); }")
-    put("wood.obj", "mtllib wood.mtl\nusemtl wood\n" + TETRAHEDRON)
-    put("wood.mtl", "newmtl wood\nmap_Kd Wood.PNG")
-    put("z.obj", TETRAHEDRON)
+    write("wood.frag", "void mainImage(out vec4 c, in vec2 p) { c = texture(iChannel0, p); }")
+    write("wood.obj", "mtllib wood.mtl\nusemtl wood\n" + TETRAHEDRON)
+    write("wood.mtl", "newmtl wood\nmap_Kd Wood.PNG")
+    write("z.obj", TETRAHEDRON)
     write_png(Path("wood.png"), np.full((2, 4, 4), 99, np.uint8))
     status, printed = render(f"{line} -o wood.png")
     assert (status, "would overwrite the input" in printed, red("wood.png")) == (2, True, 99)
@@ -117,8 +116,8 @@ def test_no_output_overwrites_a_file_that_is_read_in_any_way(render, line):
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_bad_files_are_reported_and_the_rest_go_on(render, jobs):
-    put("a.glb", "glTF")
-    put("b.frag", "void main() { oops; }")
+    write("a.glb", "glTF")
+    write("b.frag", "void main() { oops; }")
     status, printed = render(f"a.glb b.frag gone.obj ring.toml -o out --size 8x8 -j {jobs}")
     assert (status, list(contents("out"))) == (2, ["ring.png"])
     for part in ("error: a.glb", "b.frag:1:15: error", "error: gone.obj", "1 rendered", "3 failed"):
@@ -138,15 +137,15 @@ def test_skip_existing_makes_only_what_is_missing(render):
     assert render(line)[0] == 0
     whole = contents("out")
     Path("out/clock/0002.png").unlink()
-    put("out/clock/0003.png", "")
-    put("out/clock/0000.png", "kept")
+    write("out/clock/0003.png", "")
+    write("out/clock/0000.png", "kept")
     printed = "wrote out/clock/0002.png to out/clock/0003.png (2 frames, 8x8)\n"
     assert render(line) == (0, printed + "1 rendered, 1 skipped, 0 failed\n")
     assert contents("out") == whole | {"clock/0000.png": b"kept"}
 
 
 def test_skip_existing_does_not_load_a_finished_still(render, monkeypatch):
-    put("clock.png", "kept")
+    write("clock.png", "kept")
     with monkeypatch.context() as patch:
         patch.setattr(scene, "load", None)
         assert render("clock.frag --skip-existing") == (
@@ -174,7 +173,7 @@ def test_encoding_overlaps_drawing(render, monkeypatch):
 
 
 def test_processes_give_the_same_bytes_even_if_one_is_killed(render):
-    put("z.obj", TETRAHEDRON)
+    write("z.obj", TETRAHEDRON)
     line = "clock.frag z.obj --size 16x12 --frames 150 --turntable -o {}/{{name}}/{{frame}}.png"
     assert render(line.format("here"))[0] == 0
     with started([*COMMAND, *line.format("apart").split(), "--jobs", "2"]) as command:
@@ -204,7 +203,7 @@ def test_an_interrupt_ends_the_workers_and_leaves_whole_files(interrupt):
 
 
 def test_a_terminal_gets_a_progress_bar():
-    put("[bold]b.frag", CLOCK)
+    write("[bold]b.frag", CLOCK)
     screen, terminal = pty.openpty()
     command = [*COMMAND, "clock.frag", "[bold]b.frag", "--size", "8x8", "--frames", "2"]
     shown = b""

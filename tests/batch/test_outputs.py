@@ -13,7 +13,8 @@ import rasterpipe
 import rasterpipe.scene
 from rasterpipe.batch.formats import as_picture
 from rasterpipe.images import read_image
-from tests.batch.inputs import COMMAND, TETRAHEDRON, contents, put, red
+from tests.batch.inputs import COMMAND, contents, red
+from tests.scene.helpers import TETRAHEDRON, write
 
 CLOCK = "clock.frag --size 32x24"
 
@@ -65,7 +66,7 @@ def test_a_gif_loops_and_keeps_time(render):
 
 
 def test_a_transparent_gif_leaves_no_trail(render):
-    put("a.obj", TETRAHEDRON)
+    write("a.obj", TETRAHEDRON)
     assert (
         render("a.obj --size 40x30 --turntable --frames 3 --background transparent -o a.gif")[0]
         == 0
@@ -96,7 +97,7 @@ def test_a_video_has_every_frame_in_its_colours(render):
 
 
 def test_depth_normals_and_ids_as_arrays_and_pictures(render):
-    put("a.obj", TETRAHEDRON)
+    write("a.obj", TETRAHEDRON)
     assert render("a.obj --size 40x30 --depth d.npy --normals n.npy --ids i.npy")[0] == 0
     assert render("a.obj --size 40x30 -o out/ --depth out/ --normals out/ --ids out/")[0] == 0
     assert sorted(contents("out")) == ["a-depth.png", "a-ids.png", "a-normals.png", "a.png"]
@@ -177,7 +178,7 @@ def test_an_unfinished_movie_leaves_the_old_one(render, monkeypatch, name, error
         return outputs(self, frame, kinds)
 
     monkeypatch.setattr(rasterpipe.scene.Renderer, "outputs", fail_late)
-    put(name, "old")
+    write(name, "old")
     before = contents()
     assert render(f"{CLOCK} --frames 20 -o {name}")[0] == status
     assert contents() == before

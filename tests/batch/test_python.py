@@ -11,7 +11,8 @@ from PIL import Image
 
 import rasterpipe
 from rasterpipe.images import read_image, write_png
-from tests.batch.inputs import RING, TETRAHEDRON, put, red
+from tests.batch.inputs import RING, red
+from tests.scene.helpers import TETRAHEDRON, write
 
 
 def test_a_loaded_scene_draws_any_frame_without_its_files():
@@ -34,7 +35,7 @@ def test_two_scenes_can_be_open_at_once():
 
 
 def test_the_command_and_python_take_the_same_options(render):
-    put("a.obj", TETRAHEDRON)
+    write("a.obj", TETRAHEDRON)
     line = "--size 24x16 --samples 1 --orbit -40,10 --zoom 1.5 --up z --background #102030"
     assert render(f"a.obj {line} --depth d.npy")[0] == 0
     options = {"size": (24, 16), "samples": 1, "orbit": (-40, 10), "zoom": 1.5, "up": "z"}
@@ -59,7 +60,7 @@ def test_mistakes_raise_input_errors():
         rasterpipe.render("ring.toml", sise=(4, 4))
     with pytest.raises(rasterpipe.InputError, match="is a whole number"):
         rasterpipe.render("ring.toml", frame=0.5)
-    put("wood.toml", RING + 'texture = "wood.png"')
+    write("wood.toml", RING + 'texture = "wood.png"')
     write_png(Path("wood.png"), np.full((2, 2, 4), 99, np.uint8))
     with rasterpipe.load("wood.toml") as scene:
         with pytest.raises(rasterpipe.InputError, match='no output "normal"'):

@@ -2,13 +2,14 @@ import signal
 import subprocess
 from pathlib import Path
 
-from tests.batch.inputs import COMMAND, flat, put, red, started, wait_for
+from tests.batch.inputs import COMMAND, flat, red, started, wait_for
+from tests.scene.helpers import write
 
 
 def test_watch_follows_includes_errors_and_new_files():
-    put("in/a.frag", '#include "parts/color.inc"')
-    put("in/parts/color.inc", flat(1))
-    put("in/steady.frag", flat(9))
+    write("in/a.frag", '#include "parts/color.inc"')
+    write("in/parts/color.inc", flat(1))
+    write("in/steady.frag", flat(9))
     log = Path("log")
 
     def becomes(name, level):
@@ -17,15 +18,15 @@ def test_watch_follows_includes_errors_and_new_files():
     command = [*COMMAND, "in", "-o", "in", "--size", "8x8", "--watch"]
     with log.open("w") as file, started(command, stdout=file, stderr=subprocess.STDOUT) as watch:
         becomes("in/a.png", 1)
-        put("in/parts/.new", flat(2))
+        write("in/parts/.new", flat(2))
         Path("in/parts/.new").replace("in/parts/color.inc")  # As editors save.
         becomes("in/a.png", 2)
-        put("in/parts/color.inc", '#include "later.inc"')
+        write("in/parts/color.inc", '#include "later.inc"')
         wait_for(lambda: "1 failed" in log.read_text())
         assert red("in/a.png") == 2
-        put("in/parts/later.inc", flat(3))
+        write("in/parts/later.inc", flat(3))
         becomes("in/a.png", 3)
-        put("in/b.frag", flat(4))
+        write("in/b.frag", flat(4))
         becomes("in/b.png", 4)
         watch.send_signal(signal.SIGINT)
         assert watch.wait(60) == 130

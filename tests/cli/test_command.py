@@ -13,7 +13,8 @@ from rasterpipe import cli, scene
 from rasterpipe.batch import drivers
 from rasterpipe.compare.frames import Picture
 from rasterpipe.images import read_image, write_png
-from tests.batch.inputs import CLOCK, TETRAHEDRON
+from tests.batch.inputs import CLOCK
+from tests.scene.helpers import TETRAHEDRON
 from tools import mesa
 
 SCENE = 'size = [40, 30]\n[[objects]]\nmesh = "torus"\n'
