@@ -64,17 +64,21 @@ def passes(ctx, target, format, seed, read):
         for first in (0, 9):
             array.render(first=first, vertices=9)
 
-    def changed(call, new, old):
+    def changed(call, new, old, clear=GL.DEPTH_BUFFER_BIT):
         """Return a pass that differs from the usual one in a single piece of state."""
-        return lambda: (call(*new), draw(), call(*old))
+        return lambda: (call(*new), draw(clear), call(*old))
 
-    def enabled(switch):
-        return changed(lambda on: (gl.Enable if on else gl.Disable)(switch), [True], [False])
+    def enabled(switch, **options):
+        return changed(lambda on: (gl.Enable if on else gl.Disable)(switch), [1], [0], **options)
 
     def move():
         vertices.put(random.integers(vertices.size), random.uniform(-1, 1))
         buffer.write(vertices)
         draw()
+
+    def draw_scissored():
+        gl.Clear(GL.DEPTH_BUFFER_BIT)
+        enabled(GL.SCISSOR_TEST, clear=0)()
 
     def count():
         with query:
@@ -102,6 +106,7 @@ def passes(ctx, target, format, seed, read):
     events = [
         move,
         count,
+        draw_scissored,
         lambda: gl.Clear(GL.DEPTH_BUFFER_BIT),
         lambda: array.render(first=1, vertices=6),
         lambda: (draw(), array.render(first=1, vertices=6)),
