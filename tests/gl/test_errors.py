@@ -224,6 +224,7 @@ def error_of(ctx, case):
     ("code", "case"), [(code, case) for code, text in CASES.items() for case in lines(text)]
 )
 def test_error_code(ctx, caplog, code, case):
+    caplog.set_level("DEBUG", "rasterpipe")  # Errors that clients make by routine go there.
     assert error_of(ctx, case) == (code, 0)
     call = case.split("; ")[-1].partition("(")[0]
     assert f" in gl{call}: " in caplog.records[-1].message
