@@ -10,9 +10,10 @@ from rasterpipe.device.pixels import Pixels, Size
 from rasterpipe.device.storage import Bytes, Image
 from rasterpipe.gl.errors import invalid_operation, invalid_value, out_of_memory
 from rasterpipe.gl.images.internal import Internal
+from rasterpipe.limits import MAX_TEXTURE_SIZE
 from rasterpipe.pipeline.pixels.rgtc import BLOCK_SIDE
 
-MAX_SIZE = 16384
+MAX_SIZE = MAX_TEXTURE_SIZE
 MAX_3D_SIZE = 2048
 MAX_LAYERS = 2048
 MAX_SAMPLES = 8

@@ -18,8 +18,9 @@ from rasterpipe.gl.images.textures import (
     Sampler,
     Texture,
 )
-from rasterpipe.gl.images.views import CHOICES, MAX_ANISOTROPY, MAX_LOD_BIAS
+from rasterpipe.gl.images.views import CHOICES
 from rasterpipe.gl.registry import ENTRIES, Answer, Normalized, answer, constants, to_integer
+from rasterpipe.limits import MAX_ANISOTROPY, MAX_LOD_BIAS
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context

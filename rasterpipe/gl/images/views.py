@@ -11,12 +11,11 @@ from rasterpipe.device.texture import SampledBuffer, SampledTexture, SamplerStat
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl.images.internal import LEGACY_BASES
 from rasterpipe.gl.images.textures import SWIZZLES, WRAPS, Sampler, Texture
+from rasterpipe.limits import MAX_LOD_BIAS
 from rasterpipe.pipeline.formats import BASE_TYPES, Format
 from rasterpipe.pipeline.sampler.key import Filter, Wrap
 from rasterpipe.pipeline.state import COMPARE
 
-MAX_ANISOTROPY = 16.0
-MAX_LOD_BIAS = 16.0
 MAX_BUFFER_TEXELS = 2**27 - 1  # The widest texels then fill an image's 2 GiB.
 _MOST_VIEWS = 16  # For each texture. Those of samplers that have since changed are never used.
 

@@ -11,12 +11,9 @@ from rasterpipe.jit.layout import Layout, Record
 from rasterpipe.jit.memory import load
 from rasterpipe.jit.types import F32, I32, PTR, U32
 from rasterpipe.jit.value import Float, Int, Operand, Pointer
+from rasterpipe.limits import MAX_ANISOTROPY, MAX_LOD_BIAS, MAX_TEXTURE_SIZE
 from rasterpipe.pipeline.formats import BASE_TYPES, Format, components
 from rasterpipe.pipeline.sampler.key import SamplerState
-
-MAX_SIZE = 16384  # Fixed-point positions have 22 bits, eight of them for the fraction.
-MAX_LOD_BIAS = 16.0
-MAX_ANISOTROPY = 16
 
 HEADER = Layout(
     levels=I32,
@@ -134,7 +131,7 @@ def pack_header(
 def pack_level(address: int, extent: Extent, base: Extent, normalized: bool) -> bytes:
     sizes = extent.size
     masks = [
-        (size if _is_power_of_two(first) and size <= MAX_SIZE else MAX_SIZE) - 1
+        (size if _is_power_of_two(first) and size <= MAX_TEXTURE_SIZE else MAX_TEXTURE_SIZE) - 1
         for size, first in zip(sizes, base.size, strict=True)
     ]
     scales = sizes if normalized else (1, 1, 1)

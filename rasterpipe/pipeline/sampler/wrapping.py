@@ -21,7 +21,8 @@ from rasterpipe.jit.value import (
     round_even,
     select,
 )
-from rasterpipe.pipeline.sampler.descriptor import MAX_SIZE, Axis
+from rasterpipe.limits import MAX_TEXTURE_SIZE
+from rasterpipe.pipeline.sampler.descriptor import Axis
 from rasterpipe.pipeline.sampler.key import Wrap
 
 Use: TypeAlias = Literal["gather", "finite", "any"]  # The last two blend such texels.
@@ -62,8 +63,8 @@ def _position(wrap: Wrap, s: Float, axis: Axis, offset: Int | None, keep_sign: b
 
 def _within_reach(wrap: Wrap, u: Float) -> Float:
     """Keep a position near enough to the level to become an integer."""
-    u = maximum(u, -2.0 * MAX_SIZE)  # NaN too.
-    return u if wrap in PERIODIC else minimum(u, 2.0 * MAX_SIZE)
+    u = maximum(u, -2.0 * MAX_TEXTURE_SIZE)  # NaN too.
+    return u if wrap in PERIODIC else minimum(u, 2.0 * MAX_TEXTURE_SIZE)
 
 
 def nearest(wrap: Wrap, s: Float, axis: Axis, offset: Int | None) -> Int:
