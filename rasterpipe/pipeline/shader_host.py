@@ -22,15 +22,13 @@ from rasterpipe.shader.lower import Emitter, Lowering
 # A uniform block's index, or a sampler's slot with the lookup made on it.
 Need: TypeAlias = tuple[int, lookups.Lookup | None]
 
-_ROW_BYTES = 256
-
 
 class ShaderHost:
     def __init__(self, stage: ir.Stage, lanes: int, draw: Record, worker: Pointer) -> None:
         self.lanes, self.draw, self.worker = lanes, draw, worker
         pipeline = PIPELINE.at(draw.pipeline, fixed=True)
         self.table = draw.resources + pipeline.item("needs", SHADER_STAGES.index(stage))
-        self.operands = stack(lookups.ROWS * _ROW_BYTES)
+        self.operands = stack(lookups.ROWS * lookups.ROW_BYTES)
         self.arrays = Areas()
         self.needs: dict[Need, int] = {}  # With how many bytes of a block are read.
         self.notes = current().notes
@@ -82,12 +80,12 @@ class ShaderHost:
     ) -> list[Value]:
         entry, rows = self._entry((slot, lookup)), self.operands
         stored = [
-            store(rows + row * _ROW_BYTES, broadcast(value, self.lanes), weak=True)
+            store(rows + row * lookups.ROW_BYTES, broadcast(value, self.lanes), weak=True)
             for row, value in operands.items()
         ]
         done = call(entry.routine, VOID, entry.data, rows, self.lanes, weak=True, after=stored)
         return [
-            load(rows + row * _ROW_BYTES, type, self.lanes, after=[done])
+            load(rows + row * lookups.ROW_BYTES, type, self.lanes, after=[done])
             for row, type in enumerate(lane_types_of(op.type))
         ]
 
