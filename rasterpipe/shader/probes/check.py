@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 
 from rasterpipe.jit.flow import Var, loop, set_bits, span, when
-from rasterpipe.jit.lanes import from_bits, lane, quad_swizzle
+from rasterpipe.jit.lanes import lane, lane_index, quad_swizzle
 from rasterpipe.jit.memory import atomic, call, gather, load, store, table
 from rasterpipe.jit.types import F32, I32, I64, PTR, U32
 from rasterpipe.jit.value import FALSE, TRUE, Int, Mask, Pointer, Value, broadcast, const, select
@@ -83,9 +83,10 @@ class Checking(Flagging):
             return
         self.row_counts[number] = len(details)
         with when(new != 0, rare=True):
+            is_new = new >> lane_index(lanes, U32) & 1 != 0
             for position, detail in enumerate(details):
                 row = self.details + (number * self.pitch + 4 * lanes * position)
-                store(row, select(from_bits(new, lanes), detail.view(I32), load(row, I32, lanes)))
+                store(row, select(is_new, detail.view(I32), load(row, I32, lanes)))
 
     def _add_to_log(self) -> None:
         """Threads take turns, so that an example keeps its own details."""
