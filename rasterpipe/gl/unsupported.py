@@ -55,4 +55,3 @@ REFUSALS = {
 }
 LATER = refusal("this call is from a later version or an extension; rasterpipe has OpenGL 3.3")
 NOT_IN_CORE = refusal("the core profile has no such call; ask for a compatibility context")
-LEFT_OUT = refusal("this part of the compatibility profile is not supported by rasterpipe")

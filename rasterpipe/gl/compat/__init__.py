@@ -9,6 +9,7 @@
 | `batches`, `meshes`, `primitives`, `drawing` | logged vertices to arrays, indices and draws |
 | `lists`, `recording` | display lists, and the function tables that fill them |
 | `raster`, `bitmaps`, `rectangles` | the raster position, and the pixels drawn there |
+| `bit_rows` | how the bits of bitmaps and stipples lie in the client's memory |
 | `promoted` | the old extensions' names for what OpenGL has now |
 | `residence`, `bits` | texture priorities; the sizes of the framebuffer's channels |
 """
@@ -18,7 +19,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from rasterpipe.gl import enums as GL
-from rasterpipe.gl import get, tables, unsupported
+from rasterpipe.gl import get, tables
 from rasterpipe.gl.compat import bits, current, promoted, recording, rectangles, residence  # noqa: F401
 from rasterpipe.gl.compat.client_arrays import ClientState
 from rasterpipe.gl.compat.fixed import Chooser, State
@@ -27,15 +28,13 @@ from rasterpipe.gl.compat.raster import Raster
 from rasterpipe.gl.compat.registry import ENTRIES, EXTENSIONS, VALUES, constants
 from rasterpipe.gl.compat.stream import Stream
 from rasterpipe.gl.registry import VALUES as CORE_VALUES
-from rasterpipe.gl.signatures import REMOVED
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
 
 constants({GL.CONTEXT_PROFILE_MASK: GL.CONTEXT_COMPATIBILITY_PROFILE_BIT})
 
-_MISSING = dict.fromkeys(REMOVED.difference(tables.CORE_FUNCTIONS), unsupported.LEFT_OUT)
-TABLE = tables.changed(tables.CORE, _MISSING | ENTRIES)
+TABLE = tables.changed(tables.CORE, ENTRIES)
 _VALUES = CORE_VALUES | VALUES
 _EXTENSIONS = sorted({"GL_ARB_compatibility", *get.EXTENSIONS, *EXTENSIONS})
 
@@ -71,7 +70,8 @@ def attach(ctx: Context) -> None:
     ctx.values, ctx.extensions = _VALUES, _EXTENSIONS
     ctx.compat = Compat(ctx)
     images = ctx.images
-    for names in (ctx.shared.buffers, images.textures, images.renderbuffers, images.framebuffers):
+    shared = ctx.shared.buffers, images.textures, images.renderbuffers
+    for names in (*shared, images.framebuffers, ctx.queries.names):
         names.takes_any = True
     for texture in images.default_textures.values():
         texture.parameters[GL.DEPTH_TEXTURE_MODE] = GL.LUMINANCE

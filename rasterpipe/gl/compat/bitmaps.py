@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rasterpipe.device.bindings import Attribute
-from rasterpipe.device.storage import Bytes
 from rasterpipe.gl import memory
+from rasterpipe.gl.compat.bit_rows import Layout, bit_layout, bitmap_size, unpack_bits
 from rasterpipe.gl.compat.current import POSITION
 from rasterpipe.gl.compat.drawing import UNTYPED, Source, submit
 from rasterpipe.gl.compat.fixed.programs import PIXELS
@@ -20,30 +20,13 @@ from rasterpipe.gl.compat.primitives import Numbers
 from rasterpipe.gl.compat.registry import entry
 from rasterpipe.gl.errors import not_negative
 from rasterpipe.gl.fixed import update_window
-from rasterpipe.gl.images.client import PixelStore
 from rasterpipe.pipeline.state import Rect
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
 
-# The first bit, the bits from row to row, and whether low bits come first.
-_Layout: TypeAlias = tuple[int, int, bool]
-
 _NUDGE = 1e-4  # As in Mesa: a position that rounding leaves just short of a pixel still gets it.
 _LARGEST_GLYPH = 4096  # Pixels.
-
-
-def _row_bytes(store: PixelStore, width: int) -> int:
-    row = ((store.row_length or width) + 7) // 8
-    return row + -row % store.alignment
-
-
-def bitmap_size(store: PixelStore, width: int = 32, height: int = 32) -> int:
-    """Return the bytes from a bitmap's pointer to its end. A stipple has the default size."""
-    if width <= 0 or height <= 0:
-        return 0
-    rows = store.skip_rows + height - 1
-    return rows * _row_bytes(store, width) + (store.skip_pixels + width + 7) // 8
 
 
 def column(values: NDArray[np.float32]) -> Attribute:
@@ -73,20 +56,7 @@ def draw_points(ctx: Context, source: Source, count: int, box: Rect) -> None:
         update_window(ctx)
 
 
-def bit_layout(store: PixelStore, width: int) -> _Layout:
-    pitch = 8 * _row_bytes(store, width)
-    return store.skip_rows * pitch + store.skip_pixels, pitch, store.lsb_first != 0
-
-
-def unpack_bits(data: bytes, layout: _Layout, shown: Rect) -> Bytes:
-    """Return a rectangle of a bitmap as [y, x] of zeros and ones."""
-    (first, pitch, low_first), (left, bottom, width, height) = layout, shown
-    bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little" if low_first else "big")
-    start = first + bottom * pitch + left
-    return np.ndarray((height, width), np.uint8, bits.data, start, (pitch, 1))
-
-
-def _points(data: bytes, layout: _Layout, shown: Rect, depth: float) -> tuple[Source, int]:
+def _points(data: bytes, layout: Layout, shown: Rect, depth: float) -> tuple[Source, int]:
     ys, xs = unpack_bits(data, layout, shown).nonzero()
     return Source({POSITION: centres(xs, ys, depth, *shown[2:])}, None), len(xs)
 

@@ -13,8 +13,7 @@ from rasterpipe.gl import enums as GL
 from rasterpipe.gl.arrays import Pointer
 from rasterpipe.gl.compat import current
 from rasterpipe.gl.compat.current import EDGE_FLAG, POSITION, TEX_COORD0
-from rasterpipe.gl.compat.fixed import switches
-from rasterpipe.gl.compat.registry import ENTRIES, VALUES, constants, entry
+from rasterpipe.gl.compat.registry import ENTRIES, OTHER_SWITCHES, VALUES, constants, entry
 from rasterpipe.gl.errors import GLError, choose, invalid_value, not_negative, one_of
 from rasterpipe.gl.names import name_or_zero
 from rasterpipe.gl.registry import ENTRIES as CORE_ENTRIES
@@ -87,13 +86,6 @@ def enabled_slots(ctx: Context) -> dict[int, int]:
     if slots.pop(VERTEX_SLOT, None):
         slots.setdefault(POSITION, VERTEX_SLOT)
     return slots
-
-
-@entry
-def glIsEnabled(ctx: Context, switch: int) -> bool:
-    if switch in SWITCHES:
-        return ctx.array.enabled[_slot(ctx, SWITCHES[switch])]
-    return switches.glIsEnabled(ctx, switch)
 
 
 @entry
@@ -263,6 +255,7 @@ def glPopClientAttrib(ctx: Context) -> None:
 
 for _stem, _kind in _KINDS.items():
     _declare(_stem, _kind)
+OTHER_SWITCHES.update(dict.fromkeys(SWITCHES, glEnableClientState))  # As llvmpipe allows.
 VALUES[GL.CLIENT_ACTIVE_TEXTURE] = lambda ctx: GL.TEXTURE0 + ctx.compat.client.unit
 VALUES[GL.CLIENT_ATTRIB_STACK_DEPTH] = lambda ctx: len(ctx.compat.client.stack)
 constants({GL.MAX_CLIENT_ATTRIB_STACK_DEPTH: _STACK_DEPTH})

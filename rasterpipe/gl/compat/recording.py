@@ -16,7 +16,7 @@ from rasterpipe.device.storage import address_of
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import memory
 from rasterpipe.gl.compat.array_draws import DRAWS
-from rasterpipe.gl.compat.bitmaps import bitmap_size
+from rasterpipe.gl.compat.bit_rows import bitmap_size
 from rasterpipe.gl.compat.current import SETTERS
 from rasterpipe.gl.compat.lists import NAME_CODES
 from rasterpipe.gl.errors import invalid_operation

@@ -60,6 +60,7 @@ REFUSALS = {
     "Enable(MAP2_VERTEX_3)": "evaluators",
     "EvalCoord1f(0)": "evaluators",
     "Accum(LOAD, 1)": "accumulation",
+    "PixelMapfv(PIXEL_MAP_R_TO_R, 1, out)": "pixel maps",
 }
 
 
@@ -113,7 +114,7 @@ def answers(ctx, names):
 
 def test_the_first_state_is_that_of_llvmpipe(compatible, reference):
     limits = {value for name, value in vars(GL).items() if name.startswith("MAX_")}
-    names = sorted(set(VALUES) - limits - {GL.POINT_SIZE_MAX})
+    names = sorted(set(VALUES) - limits - {GL.POINT_SIZE_MAX, GL.ALIASED_POINT_SIZE_RANGE})
     assert answers(compatible, names) == reference.compatible(answers, names)
 
 

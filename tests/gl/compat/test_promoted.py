@@ -26,7 +26,7 @@ def test_every_call_of_an_advertised_extension_is_implemented():
         for command in part.findall("command")
     ]
     functions = dict(zip(tables.NAMES, compat.TABLE, strict=True))
-    absent = None, unsupported.LATER, unsupported.LEFT_OUT
+    absent = None, unsupported.LATER, unsupported.NOT_IN_CORE
     assert "glGenFramebuffersEXT" in calls
     assert [call for call in calls if functions.get(ALIASES.get(call, call)) in absent] == []
 
@@ -72,3 +72,13 @@ def test_the_names_are_listed_where_pyopengl_looks(compatible):
 def test_looking_there_in_the_core_profile_is_an_error_but_no_warning(ctx, caplog):
     assert Raw(ctx).GetString(GL.EXTENSIONS) is None
     assert (ctx.error, caplog.text) == ("GL_INVALID_ENUM", "")
+
+
+def test_no_call_is_refused_for_being_outside_the_core_profile(compatible):
+    assert unsupported.NOT_IN_CORE not in Raw(compatible).loader.context.table
+
+
+def test_points_report_their_range_under_its_older_name(compatible):
+    names = GL.ALIASED_POINT_SIZE_RANGE, GL.POINT_SIZE_RANGE
+    old, new = (Raw(compatible).get("GetFloatv", name, dtype="f4", count=2) for name in names)
+    assert old == new == [1, 255]

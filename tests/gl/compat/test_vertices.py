@@ -118,6 +118,15 @@ CASES = {
         *[("Enable", GL.DEPTH_TEST), RED, ("WindowPos2i", 20, 20)],
         *[("DrawPixels", 32, 32, GL.DEPTH_COMPONENT, GL.UNSIGNED_BYTE, BYTES), GREEN, *QUAD],
     ],
+    "an array switched by glEnable": [
+        *[("VertexPointer", 2, GL.FLOAT, 0, floats(-1, -1, 1, -1, 0, 1)), RED],
+        *[("Enable", GL.VERTEX_ARRAY), ("DrawArrays", GL.TRIANGLES, 0, 3), GREEN],
+        *[("Disable", GL.VERTEX_ARRAY), ("DrawArrays", GL.TRIANGLES, 0, 3)],
+    ],
+    "buffers that are not there": [
+        *[("ClearIndex", 1), ("IndexMask", 3), ("ClearColor", 1, 0, 0, 1)],
+        ("Clear", GL.COLOR_BUFFER_BIT | GL.ACCUM_BUFFER_BIT),
+    ],
     "errors": [
         *[("End",), ("GetError",), ("Begin", 77), ("GetError",), ("EndList",), ("GetError",)],
         *[("NewList", 0, GL.COMPILE), ("GetError",), ("NewList", 1, GL.FILL), ("GetError",)],
@@ -132,6 +141,13 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_case_is_as_on_llvmpipe(compatible, reference, case):
     assert_like_llvmpipe(compatible, reference, CASES[case])
+
+
+def test_a_query_needs_no_generated_name_and_governs_held_back_vertices(compatible):
+    calls = [("BeginQuery", GL.SAMPLES_PASSED, 5), ("EndQuery", GL.SAMPLES_PASSED), GREEN, *QUAD]
+    calls += [("BeginConditionalRender", 5, GL.QUERY_WAIT), RED, *QUAD, ("EndConditionalRender",)]
+    picture, _, errors = play(compatible, calls)
+    assert (picture[32, 32].tolist(), errors) == ([0, 255, 0, 255], [GL.NO_ERROR])
 
 
 def test_a_list_takes_what_it_does_not_set_from_the_time_of_its_call(compatible):

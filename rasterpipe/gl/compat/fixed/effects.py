@@ -17,7 +17,7 @@ from rasterpipe.gl.compat.fixed.parameters import (
     declare_state,
 )
 from rasterpipe.gl.compat.fixed.state import CODE, OTHER, declare
-from rasterpipe.gl.compat.registry import VALUES, entry
+from rasterpipe.gl.compat.registry import VALUES, constants, entry
 from rasterpipe.gl.errors import one_of
 from rasterpipe.gl.registry import ENTRIES as CORE_ENTRIES
 from rasterpipe.gl.translate import COMPARISONS, MAX_WIDTH
@@ -122,3 +122,4 @@ def _store_point(ctx: Context, name: int, value: Any) -> None:
 declare_setters("glFog", _FOG, declare_state(_FOG, GL.FOG_BIT))
 declare_setters("glPointParameter", _POINT | _CORE_POINT, _store_point)
 declare(GL.POINT_SIZE, (1.0, 1.0), 0)  # The core's size and fade threshold, as of the last draw.
+constants({GL.ALIASED_POINT_SIZE_RANGE: (1.0, MAX_WIDTH)})

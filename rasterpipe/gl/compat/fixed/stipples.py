@@ -8,7 +8,7 @@ import numpy as np
 
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import memory
-from rasterpipe.gl.compat.bitmaps import bit_layout, bitmap_size, unpack_bits
+from rasterpipe.gl.compat.bit_rows import bit_layout, bitmap_size, unpack_bits
 from rasterpipe.gl.compat.fixed.state import OTHER, declare
 from rasterpipe.gl.compat.registry import entry
 

@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING
 
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import switches as core
-from rasterpipe.gl.compat.fixed.left_out import LEFT_OUT_SWITCHES
 from rasterpipe.gl.compat.fixed.lighting import follow_color
 from rasterpipe.gl.compat.fixed.state import LIGHTING, LIGHTS, SWITCHED, UNITS
-from rasterpipe.gl.compat.registry import ENTRIES, VALUES, entry
-from rasterpipe.gl.errors import invalid_operation
+from rasterpipe.gl.compat.registry import ENTRIES, OTHER_SWITCHES, VALUES, entry
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
@@ -40,10 +38,10 @@ SWITCHES = {
 def _switcher(on: bool, in_core: Callable[[Context, int], None]) -> Callable[[Context, int], None]:
     def switch(ctx: Context, name: int) -> None:
         if name not in SWITCHES:
-            if name not in LEFT_OUT_SWITCHES:
+            if name in OTHER_SWITCHES:
+                OTHER_SWITCHES[name](ctx, name, on)
+            else:
                 in_core(ctx, name)
-            elif on:
-                raise invalid_operation(LEFT_OUT_SWITCHES[name])
             return
         state = ctx.compat.fixed
         key: int | tuple[int, int] = name
@@ -71,12 +69,12 @@ def glIsEnabled(ctx: Context, name: int) -> bool:
     if name in SWITCHES:
         key = (name, ctx.images.active_unit) if name in PER_UNIT else name
         return key in ctx.compat.fixed.switches
-    return name not in LEFT_OUT_SWITCHES and core.glIsEnabled(ctx, name)
+    return bool(VALUES[name](ctx)) if name in OTHER_SWITCHES else core.glIsEnabled(ctx, name)
 
 
 def _declare_value(name: int) -> None:
     VALUES[name] = lambda ctx: glIsEnabled(ctx, name)
 
 
-for _name in (*SWITCHES, *LEFT_OUT_SWITCHES):
+for _name in SWITCHES:
     _declare_value(_name)
