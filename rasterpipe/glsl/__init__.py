@@ -1,6 +1,21 @@
 """The GLSL front end: source text in, a linked `shader.program.Program` and its interface out.
 
 Both calls are cached on disk, and the compiler itself is imported only on a miss.
+
+| Module | Job |
+|---|---|
+| `compiler`, `diagnostics`, `dialect` | the phases, their errors, and what each version has |
+| `tokens`, `preprocess`, `macros`, `conditions` | from text to tokens |
+| `parse`, `parse_expressions`, `syntax` | from tokens to a syntax tree |
+| `context`, `symbols`, `predeclared`, `legacy` | the names in scope |
+| `statements`, `expressions`, `places`, `calls` | from the tree to the IR |
+| `operators`, `conversions`, `overloads` | the rules of types |
+| `variables`, `functions`, `blocks` | declarations... |
+| `specifiers`, `qualifiers`, `interface` | ...and their parts |
+| `linker`, `stages`, `callgraph` | from checked shaders to a program |
+| `ports`, `varyings`, `uniforms`, `slots`, `packing` | locations and offsets |
+| `emulation`, `surround` | the code that the compatibility profile adds |
+| `reflection` | what the two calls return |
 """
 
 from __future__ import annotations

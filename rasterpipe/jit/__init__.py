@@ -8,8 +8,10 @@
 | `memory`, `layout` | loads, stores, calls, and records shared with Python |
 | `maths`, `encodings` | transcendental functions; small floats and sRGB |
 | `kernel` | declaring and compiling a kernel |
-| `graph`, `folding`, `passes`, `emit` | from a trace to LLVM text |
-| `host`, `compiler`, `cache`, `system` | the target, LLVM, the disk cache, the operating system |
+| `graph`, `folding`, `passes`, `emit`, `instructions` | from a trace to LLVM text |
+| `compiler`, `codegen`, `cache` | from that to machine code, in the background or from disk |
+| `stubs`, `lifetimes` | addresses for code that is not ready, and freeing what is not used |
+| `host`, `system` | the CPU and the operating system |
 | `printer`, `modules`, `cpus` | looking at traces and LLVM modules, for any CPU |
-| `bridge`, `modes` | calling Python from C, in the default floating-point mode |
+| `bridge`, `seats`, `modes` | calling Python from C, in the default floating-point mode |
 """
