@@ -13,7 +13,7 @@ from rasterpipe.glsl.parse import parse
 from rasterpipe.glsl.preprocess import preprocess
 from rasterpipe.glsl.reflection import Linked, Profile
 from rasterpipe.glsl.symbols import Unit
-from rasterpipe.shader.ir import Span, Stage
+from rasterpipe.shader.ir import NOWHERE, Stage
 
 # The limits on nesting leave room on Python's stack, unless the caller has used most of it.
 _TOO_DEEP = "the shader nests too deeply for what is left of Python's stack"
@@ -38,7 +38,7 @@ def check_source(stage: Stage, source: str, profile: Profile = "core") -> tuple[
         log.add("error", error.span, error.message)
         return False, log.text
     except RecursionError:
-        log.add("error", Span(0, 1, 1), _TOO_DEEP)
+        log.add("error", NOWHERE, _TOO_DEEP)
         return False, log.text
     for oldest in list(_unlinked)[:-_KEPT_UNITS]:
         _unlinked.pop(oldest, None)

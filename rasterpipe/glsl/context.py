@@ -30,7 +30,7 @@ class Context:
         self.dialect = dialect
         self.all_invariant = all_invariant
         self.types = vocabulary(dialect).types
-        start = ir.Function("start", [], VOID, [], ir.Span(0, 1, 1))
+        start = ir.Function("start", [], VOID, [], ir.NOWHERE)
         self.unit = Unit(stage, dialect, Routine(start, defined=True))
         self.scopes = [Scope(precisions=predeclared.precisions(stage))]
         self.symbols: dict[ir.Variable, Symbol] = {}

@@ -106,7 +106,7 @@ def _writes_position(stage: LinkedStage) -> bool:
 
 def _idle_vertex_stage() -> ir.Module:
     """A fragment shader may be linked alone. Its program draws nothing."""
-    return ir.Module("vertex", [], ir.Function("main", [], VOID, [], ir.Span(0, 1, 1)))
+    return ir.Module("vertex", [], ir.Function("main", [], VOID, [], ir.NOWHERE))
 
 
 def _geometry_layout(stage: LinkedStage, input_slots: int) -> GeometryLayout:

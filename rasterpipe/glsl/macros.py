@@ -9,7 +9,7 @@ from msgspec import Struct
 from rasterpipe import limits
 from rasterpipe.glsl.diagnostics import CompileError
 from rasterpipe.glsl.tokens import END, NAME, NUMBER, SPENT_NAME, Token, token_lines
-from rasterpipe.shader.ir import Span
+from rasterpipe.shader.ir import NOWHERE, Span
 
 
 class Macro(Struct):
@@ -31,7 +31,7 @@ class Macros:
         self._budget = limits.MAX_SOURCE_TOKENS
 
     def predefine(self, name: str, value: int) -> None:
-        self.table[name] = Macro(None, [Token(NUMBER, str(value), Span(0, 1, 1))])
+        self.table[name] = Macro(None, [Token(NUMBER, str(value), NOWHERE)])
 
     def define(self, name: Token, rest: list[Token]) -> None:
         _check_name(name)

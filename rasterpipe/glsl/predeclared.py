@@ -12,9 +12,9 @@ from rasterpipe.glsl.diagnostics import CompileError, unsupported
 from rasterpipe.glsl.dialect import NEVER, Dialect, Since
 from rasterpipe.glsl.symbols import VERTEX_COUNTS, Block, Symbol, Unit
 from rasterpipe.shader import ir
+from rasterpipe.shader.ir import NOWHERE
 from rasterpipe.shader.types import BOOL, FLOAT, INT, Array, Field, Numeric, Structure, Type
 
-_NOWHERE = ir.Span(0, 1, 1)
 _VEC4 = Numeric("float", 4)
 _ALWAYS = (110, 100)
 _DEPTH_RANGE = Structure(
@@ -131,23 +131,23 @@ def declare(unit: Unit, name: str) -> Symbol | Block | Structure | None:
     if name in _CONSTANTS and dialect.since(*_CONSTANTS[name][1]):
         return _constant(name, _CONSTANTS[name][0])
     if name == "gl_DepthRange":
-        variable = ir.Variable(name, _DEPTH_RANGE, "uniform", _NOWHERE, "DepthRange")
+        variable = ir.Variable(name, _DEPTH_RANGE, "uniform", NOWHERE, "DepthRange")
         return unit.globals.setdefault(name, Symbol(variable, "a uniform"))
     row = _VARIABLES.get(name)
     if row is None or not dialect.since(*row.since) or _is_gone(dialect, row):
         return None
     if unit.stage in row.inputs:
-        symbol = Symbol(ir.Variable(name, row.type, "input", _NOWHERE, row.builtin), "an input")
+        symbol = Symbol(ir.Variable(name, row.type, "input", NOWHERE, row.builtin), "an input")
     elif unit.stage in row.outputs and not _left_out(unit, name):
-        symbol = Symbol(ir.Variable(name, row.type, "output", _NOWHERE, row.builtin))
+        symbol = Symbol(ir.Variable(name, row.type, "output", NOWHERE, row.builtin))
     else:
         return None
     return unit.globals.setdefault(name, symbol)
 
 
 def _constant(name: str, number: int) -> Symbol:
-    value = ir.Constant(INT, _NOWHERE, (number,))
-    return Symbol(ir.Variable(name, INT, "global", _NOWHERE), "a constant", value)
+    value = ir.Constant(INT, NOWHERE, (number,))
+    return Symbol(ir.Variable(name, INT, "global", NOWHERE), "a constant", value)
 
 
 def _is_gone(dialect: Dialect, row: _Builtin) -> bool:
@@ -159,16 +159,16 @@ def _declare_legacy(unit: Unit, name: str) -> Symbol | Structure | None:
     if name in legacy.CONSTANTS:
         return _constant(name, legacy.CONSTANTS[name])
     if name in legacy.UNIFORMS:
-        symbol = Symbol(ir.Variable(name, legacy.UNIFORMS[name], "uniform", _NOWHERE), "a uniform")
+        symbol = Symbol(ir.Variable(name, legacy.UNIFORMS[name], "uniform", NOWHERE), "a uniform")
     elif name in legacy.ATTRIBUTES and unit.stage == "vertex":
         symbol = Symbol(
-            ir.Variable(name, legacy.ATTRIBUTE_TYPES[name], "input", _NOWHERE), "an input"
+            ir.Variable(name, legacy.ATTRIBUTE_TYPES[name], "input", NOWHERE), "an input"
         )
         symbol.variable.location = legacy.ATTRIBUTES[name]
     elif name in legacy.PER_FRAGMENT and unit.stage == "fragment":
-        symbol = Symbol(ir.Variable(name, legacy.PER_FRAGMENT[name], "input", _NOWHERE), "an input")
+        symbol = Symbol(ir.Variable(name, legacy.PER_FRAGMENT[name], "input", NOWHERE), "an input")
     elif name in legacy.PER_VERTEX and unit.stage != "fragment" and not _left_out(unit, name):
-        symbol = Symbol(ir.Variable(name, legacy.PER_VERTEX[name], "output", _NOWHERE))
+        symbol = Symbol(ir.Variable(name, legacy.PER_VERTEX[name], "output", NOWHERE))
     else:
         return legacy.STRUCTURES.get(name)
     return unit.globals.setdefault(name, symbol)
@@ -180,7 +180,7 @@ def declare_inputs(unit: Unit, members: dict[str, Type]) -> Block:
     length = VERTEX_COUNTS.get(str(unit.settings.get("input primitive")), 0)
     for name, type in members.items():
         builtin = _VARIABLES[name].builtin if name in _VARIABLES else None
-        variable = ir.Variable(f"gl_in.{name}", Array(type, length), "input", _NOWHERE, builtin)
+        variable = ir.Variable(f"gl_in.{name}", Array(type, length), "input", NOWHERE, builtin)
         block.members[name] = Symbol(variable, "an input", block=block)
     return block
 

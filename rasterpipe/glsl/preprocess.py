@@ -11,7 +11,7 @@ from rasterpipe.glsl.dialect import DESKTOP_VERSIONS, ES_VERSIONS, Dialect
 from rasterpipe.glsl.macros import Macros
 from rasterpipe.glsl.reflection import Profile
 from rasterpipe.glsl.tokens import END, NAME, Token, integer_value, normalise, token_lines
-from rasterpipe.shader.ir import Span, Stage
+from rasterpipe.shader.ir import NOWHERE, Span, Stage
 
 _CONDITIONALS = ("if", "ifdef", "ifndef", "elif", "else", "endif")
 _DIRECTIVES = (*_CONDITIONALS, "define", "undef", "error", "extension", "line", "pragma", "version")
@@ -35,7 +35,7 @@ class _Branch(Struct):
 def preprocess(stage: Stage, source: str, log: Log, profile: Profile = "core") -> Preprocessed:
     if len(source) > limits.MAX_SOURCE_CHARACTERS:
         message = f"the shader exceeds the limit of {limits.MAX_SOURCE_CHARACTERS:,} characters"
-        raise CompileError(Span(0, 1, 1), message)
+        raise CompileError(NOWHERE, message)
     log.source = normalise(source)
     return _Preprocessor(stage, log, profile).run()
 
@@ -55,7 +55,7 @@ class _Preprocessor:
         self.all_invariant = False
 
     def run(self) -> Preprocessed:
-        last = Span(0, 1, 1)
+        last = NOWHERE
         for count, (tokens, next_line) in enumerate(token_lines(self.log.source)):
             if self.renumbering != (0, 0):
                 self.renumber(tokens)

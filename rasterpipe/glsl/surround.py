@@ -13,9 +13,9 @@ from rasterpipe.glsl.legacy import VEC4
 from rasterpipe.glsl.stages import LinkedStage
 from rasterpipe.glsl.symbols import Symbol, innermost
 from rasterpipe.shader import analysis, ir
+from rasterpipe.shader.ir import NOWHERE
 from rasterpipe.shader.types import BOOL, FLOAT, INT, UINT, Array, Numeric, Type, element_of
 
-_NOWHERE = ir.Span(0, 1, 1)
 _VEC2 = Numeric("float", 2)
 _RELATIONS = {
     "less": "lt",
@@ -28,22 +28,22 @@ _RELATIONS = {
 
 
 def _constant(type: Type, *values: ir.Scalar) -> ir.Expression:
-    return ir.Constant(type, _NOWHERE, values)
+    return ir.Constant(type, NOWHERE, values)
 
 
 _UNWRITTEN = _constant(VEC4, 0.0, 0.0, 0.0, 1.0)
 
 
 def _op(type: Type, name: str, *arguments: ir.Expression) -> ir.Expression:
-    return ir.Op(type, _NOWHERE, name, arguments)
+    return ir.Op(type, NOWHERE, name, arguments)
 
 
 def _read(symbol: Symbol) -> ir.Expression:
-    return ir.Ref(symbol.variable.type, _NOWHERE, symbol.variable)
+    return ir.Ref(symbol.variable.type, NOWHERE, symbol.variable)
 
 
 def _at(whole: ir.Expression, index: int) -> ir.Expression:
-    return ir.Index(element_of(whole.type), _NOWHERE, whole, _constant(INT, index))
+    return ir.Index(element_of(whole.type), NOWHERE, whole, _constant(INT, index))
 
 
 def _saturated(value: ir.Expression) -> ir.Expression:
@@ -55,7 +55,7 @@ def _use(
 ) -> Symbol:
     """Return a variable of the stage's interface, which is added if the shaders lack it."""
     if name not in stage.globals:
-        stage.globals[name] = Symbol(ir.Variable(name, type, space, _NOWHERE, builtin))
+        stage.globals[name] = Symbol(ir.Variable(name, type, space, NOWHERE, builtin))
         stage.symbols.append(stage.globals[name])
     stage.active.add(stage.globals[name])
     return stage.globals[name]
@@ -63,7 +63,7 @@ def _use(
 
 def _state(stage: LinkedStage, name: str) -> ir.Expression:
     symbol = _use(stage, name, (legacy.UNIFORMS | legacy.HIDDEN_UNIFORMS)[name], "uniform")
-    symbol.refs.append(ref := ir.Ref(symbol.variable.type, _NOWHERE, symbol.variable))
+    symbol.refs.append(ref := ir.Ref(symbol.variable.type, NOWHERE, symbol.variable))
     return ref
 
 
@@ -78,7 +78,7 @@ def _written(stage: LinkedStage | None, name: str) -> Symbol | None:
 
 
 def _finish_with(stage: LinkedStage, target: ir.Expression, value: ir.Expression) -> None:
-    stage.finish.append(ir.Assign(_NOWHERE, target, value))
+    stage.finish.append(ir.Assign(NOWHERE, target, value))
 
 
 def varyings_in_use(stages: list[LinkedStage]) -> frozenset[str]:
@@ -145,7 +145,7 @@ def _feed_geometry(vertex: LinkedStage, geometry: LinkedStage) -> None:
             value = _read(source)
             if isinstance(type, Array):
                 parts = tuple(_element_or_default(source, i) for i in range(type.length))
-                value = ir.Construct(type, _NOWHERE, parts)
+                value = ir.Construct(type, NOWHERE, parts)
             _finish_with(vertex, _read(output), value)
 
 
@@ -183,7 +183,7 @@ class _FragmentInputs:
                 else:
                     value = _constant(FLOAT, 0.0)
                 symbol.variable.space = "global"
-                self.fragment.start.insert(0, ir.Declare(_NOWHERE, symbol.variable, value))
+                self.fragment.start.insert(0, ir.Declare(NOWHERE, symbol.variable, value))
 
     def carry(self, name: str, value: ir.Expression, like: Symbol) -> ir.Expression:
         """Pass a value of the producer's through a new varying, interpolated `like` another."""
@@ -205,7 +205,7 @@ class _FragmentInputs:
         if len(values) < 2:
             return values[0] if values else _UNWRITTEN
         facing = _use(self.fragment, "gl_FrontFacing", BOOL, "input", "FrontFacing")
-        return ir.Select(VEC4, _NOWHERE, _read(facing), *values)
+        return ir.Select(VEC4, NOWHERE, _read(facing), *values)
 
     def coordinates(self, symbol: Symbol) -> ir.Expression:
         type, source = symbol.variable.type, _written(self.producer, "gl_TexCoord")
@@ -215,10 +215,10 @@ class _FragmentInputs:
             if self.emulation.coord_replace >> unit & 1:
                 point = _use(self.fragment, "gl_PointCoord", _VEC2, "input", "PointCoord")
                 rest = _constant(_VEC2, 0.0, 1.0)
-                parts[unit] = ir.Construct(VEC4, _NOWHERE, (_read(point), rest))
+                parts[unit] = ir.Construct(VEC4, NOWHERE, (_read(point), rest))
             elif source and (value := _element_or_default(source, unit)) is not _UNWRITTEN:
                 parts[unit] = self.carry(f"gl_TexCoord{unit}", value, symbol)
-        return ir.Construct(type, _NOWHERE, tuple(parts))
+        return ir.Construct(type, NOWHERE, tuple(parts))
 
     def units_read(self, symbol: Symbol, length: int) -> list[int]:
         if symbol.used_length is None:
@@ -251,7 +251,7 @@ def _test_fragments(stage: LinkedStage, emulation: Emulation) -> None:
         if not variable.location and not variable.index and element == VEC4:
             alpha = _at(colours[0], 3)
     if emulation.alpha_test == "never":
-        stage.finish.append(ir.Discard(_NOWHERE))
+        stage.finish.append(ir.Discard(NOWHERE))
     elif emulation.alpha_test in _RELATIONS and alpha:
         pair = [alpha, _state(stage, "gl_AlphaReference")]
         if emulation.alpha_in_bytes:
@@ -289,7 +289,7 @@ def _stipple(stage: LinkedStage) -> None:
         _op(INT, "bitand", _op(INT, "convert", _at(position, axis)), _constant(INT, 31))
         for axis in (0, 1)
     )
-    row = ir.Index(UINT, _NOWHERE, _state(stage, "gl_PolygonStipple"), y)
+    row = ir.Index(UINT, NOWHERE, _state(stage, "gl_PolygonStipple"), y)
     _keep_if(stage, _op(BOOL, "ge", _op(UINT, "shl", row, x), _constant(UINT, 1 << 31)))
 
 
@@ -304,4 +304,4 @@ def _dash(stage: LinkedStage) -> None:
 
 def _keep_if(stage: LinkedStage, condition: ir.Expression) -> None:
     failed = _op(BOOL, "not", condition)
-    stage.finish.append(ir.If(_NOWHERE, failed, [ir.Discard(_NOWHERE)], []))
+    stage.finish.append(ir.If(NOWHERE, failed, [ir.Discard(NOWHERE)], []))

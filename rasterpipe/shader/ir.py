@@ -36,6 +36,9 @@ class Span(Struct, frozen=True):
     column: int
 
 
+NOWHERE = Span(0, 1, 1)  # For what has no place in the source, such as code that the driver adds.
+
+
 class Variable(Struct, eq=False):
     """Named storage. The linker fills in the fields after `builtin`.
 
