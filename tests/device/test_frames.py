@@ -180,3 +180,18 @@ def test_sampling_the_attached_depth_follows_each_write_to_it(ctx):
         array.render()
     total = np.frombuffer(target.read(components=1, dtype="f4"), "f4")
     assert total == pytest.approx(0.75 + 0.75 + 0.5, abs=1e-6)
+
+
+def test_one_state_draws_rightly_to_unlike_targets_in_turn(ctx):
+    program = ctx.program(
+        "#version 330\nin vec2 p; void main() { gl_Position = vec4(p, 0, 1); }",
+        "#version 330\nout vec4 c; void main() { c = vec4(2); }",
+    )
+    array = ctx.vertex_array(program, ctx.buffer(np.array([-1, -1, 3, -1, -1, 3], "f4")), "p")
+    kinds = [(8, "f1", "u1", 255), (8, "f4", "f4", 2), (70, "f1", "u1", 255), (8, "f1", "u1", 255)]
+    targets = [ctx.simple_framebuffer((side, side), dtype=dtype) for side, dtype, _, _ in kinds]
+    for target, (_, dtype, stored, expected) in [*zip(targets, kinds, strict=True)] * 2:
+        target.use()
+        target.clear()
+        array.render()
+        assert (np.frombuffer(target.read(dtype=dtype), stored) == expected).all()
