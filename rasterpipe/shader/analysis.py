@@ -58,15 +58,12 @@ class Uses:
         self.assigned: set[ir.Variable | None] = set()  # After their declaration.
         # Arrays with a run-time index. A very large variable has one, in the loop that copies it.
         self.indexed: set[ir.Variable | None] = set()
-        self.discards = self.derivatives = False
+        self.discards = False
         choices: Counter[ir.Variable | None] = Counter()
         for node in walk(module):
             match node:
                 case ir.Ref():
                     self.named.add(node.variable)
-                case ir.Op():
-                    if module.stage == "fragment" and builtins.takes_derivatives(node):
-                        self.derivatives = True
                 case ir.Assign():
                     self.assigned.add(root(node.target))
                 case ir.Index() if type(node.index) is not ir.Constant:
@@ -166,5 +163,4 @@ def pack(module: ir.Module) -> Shader:
         outputs=frozenset(str(variable.builtin) for variable in outputs),
         clip_distances=max(distances, default=0),
         discards=uses.discards,
-        derivatives=uses.derivatives,
     )

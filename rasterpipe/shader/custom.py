@@ -57,7 +57,6 @@ def run(shader: Shader, passes: Sequence[Pass]) -> Shader:
             outputs=shader.outputs | new.outputs,
             clip_distances=max(shader.clip_distances, new.clip_distances),
             discards=new.discards,
-            derivatives=new.derivatives,
             steps=(*shader.steps, step),
         )
     return shader

@@ -36,7 +36,6 @@ class Shader(Struct, frozen=True, eq=False):
     outputs: frozenset[str]  # ...and those that it writes, by `Variable.builtin`.
     clip_distances: int  # The length of the ClipDistance that it writes or, in a fragment, reads.
     discards: bool
-    derivatives: bool  # It takes derivatives, itself or through an implicit level of detail.
     steps: tuple[Step, ...] = ()  # The passes that have run on it since it was linked.
 
     def module(self) -> Module:
