@@ -241,7 +241,9 @@ class Queue:
         if load <= _SMALL_JOB:
             self._open_load = load
             return
-        share = max(load // (4 * workers.thread_count()), _SMALL_JOB // 2) // pipeline.weight
+        # Jobs shade the vertices at their borders again, and a check must count alike everywhere.
+        threads = 1 if pipeline.probe else workers.thread_count()
+        share = max(load // (4 * threads), _SMALL_JOB // 2) // pipeline.weight
         chunk = min(max(share, 1), pipeline.chunk)
         jobs.append(jobs_of(last, range(primitives), range(instances), chunk))
         self._open_job = last + 1
