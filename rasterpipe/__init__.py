@@ -12,15 +12,27 @@ from typing import TYPE_CHECKING, Any
 from rasterpipe.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
+    from collections.abc import Collection
+    from contextlib import AbstractContextManager
     from os import PathLike
 
     import moderngl
 
     from rasterpipe.batch.opened import OpenScene
+    from rasterpipe.debugging.report import Report
     from rasterpipe.device.counters import Counters
     from rasterpipe.images import Pixels
 
-__all__ = ["InputError", "InputWarning", "counters", "create_context", "install", "load", "render"]
+__all__ = [
+    "InputError",
+    "InputWarning",
+    "counters",
+    "create_context",
+    "debug",
+    "install",
+    "load",
+    "render",
+]
 
 
 def create_context(*, profile: str = "core") -> moderngl.Context:
@@ -55,6 +67,29 @@ def counters() -> Counters:
         from rasterpipe.device import counters
 
         return counters.read()
+
+
+def debug(
+    ctx: moderngl.Context | None = None,
+    *,
+    pixel: tuple[int, int] | None = None,
+    size: tuple[int, int] | None = None,
+    runs: Collection[int] | None = None,
+    check: bool = False,
+    heatmap: bool = False,
+) -> AbstractContextManager[Report]:
+    """Look into the draws that a `with` block makes in one context or, by default, in any.
+
+    `pixel` counts from the top left of each framebuffer. With a `size`, it is a pixel of a picture
+    of that size, and is followed through every framebuffer of that shape. `runs` are the numbers of
+    the fragments whose shader runs to print.
+    """
+    from rasterpipe.floats import default_mode
+
+    with default_mode():
+        from rasterpipe.debugging.report import Report
+
+        return Report(pixel, size, None, runs, check, heatmap).recording(ctx)
 
 
 def load(path: str | PathLike[str], *, driver: str = "rasterpipe", **options: Any) -> OpenScene:

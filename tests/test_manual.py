@@ -21,7 +21,9 @@ def examples(language, *pages):
     ]
 
 
-@pytest.mark.parametrize("example", examples("python", "README.md", "docs/python.md"))
+@pytest.mark.parametrize(
+    "example", examples("python", "README.md", "docs/python.md", "docs/debugging.md")
+)
 def test_python_examples_run(example, monkeypatch):
     monkeypatch.chdir(ROOT)
     exec(example, {})  # They carry their own assertions.

@@ -11,15 +11,17 @@ import click
 
 from rasterpipe.cli.cache import cache
 from rasterpipe.cli.compare import compare
+from rasterpipe.cli.debug import debug
 from rasterpipe.cli.info import info
 from rasterpipe.cli.options import Status
 from rasterpipe.cli.render import render
 from rasterpipe.cli.reporting import explain
 from rasterpipe.cli.run import run_command
+from rasterpipe.cli.shader import shader
 
 
 @click.group(
-    commands=[render, run_command, compare, info, cache],
+    commands=[render, run_command, compare, debug, shader, info, cache],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="rasterpipe", message="%(package)s %(version)s")

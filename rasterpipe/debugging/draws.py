@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from rasterpipe.device.bindings import Resources, Target, Vertices
+from rasterpipe.device.bindings import Resources, Surface, Target, Vertices
 from rasterpipe.device.pipelines import Pipeline
 from rasterpipe.device.queue import Queue
+from rasterpipe.device.storage import Image
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
@@ -20,6 +21,21 @@ def probed(pipeline: Pipeline, probe: str) -> Pipeline:
     copy = Pipeline(pipeline.program, pipeline.state, pipeline.layout, pipeline.topology)
     copy.probe = probe
     return copy
+
+
+def blank_like(target: Target) -> Target:
+    """The system gives memory only to the few pages of it that are ever touched."""
+
+    def blank(surface: Surface | None) -> Surface | None:
+        size = target.width, target.height, target.layers, target.samples
+        return surface and Surface(Image(surface.image.format, *size))
+
+    return Target(
+        [blank(surface) for surface in target.colors],
+        blank(target.depth_stencil),
+        *(target.width, target.height, target.layers, target.samples),
+        target.layout.aspects,
+    )
 
 
 class Draw:
@@ -51,5 +67,21 @@ class Draw:
         known = self.ctx.shared.resources.items()
         return next((key[0] for key, each in known if each is self.resources), self.ctx.executable)
 
+    @property
+    def instances(self) -> int:
+        return int(self.extent[2])
+
     def record(self, queue: Queue, pipeline: Pipeline) -> None:
         Queue.draw(queue, pipeline, self.vertices, self.resources, self.uniforms, *self.extent)
+
+    def rehearse(self, queue: Queue, probe: str, log: int) -> None:
+        """Draw with a probe to a copy of the target; `queue` has the window to draw with."""
+        copy, side = blank_like(self.target), queue.hand_over(Queue())
+        for slot, source in self.target.surfaces.items():
+            image, goal = source.image, copy.surfaces[slot].image
+            texels = image.texels(image.storage.readable())[source.layer :][: goal.layers]
+            goal.texels(goal.storage.writable())[:] = texels[:, :, : goal.height, : goal.width]
+        side.set_target(copy)
+        side.set_queries(None, None, None, log)
+        self.record(side, probed(self.pipeline, probe))
+        side.flush()

@@ -105,8 +105,7 @@ class Pipeline(Plan):
         targets = sum(format is not None for format in self.layout.colors)
         replaced = sum(output.replaces for output in key.outputs)
         # A centroid depends on all the samples covered, even those that later pixels hide.
-        centroid = self.multisampled and any(each.centroid for each in self.program.varyings)
-        immediate = key.counts or centroid
+        immediate = key.counts or self.has_centroid
         return {
             "shade": shade.address,
             "batch": shade.notes["lanes"] // 4,

@@ -52,6 +52,7 @@ class Plan:
         self.multisampled = state.multisample and layout.samples > 1
         self.positions = POSITIONS[layout.samples if self.multisampled else 1]
         self.positions *= layout.samples // len(self.positions)
+        self.has_centroid = self.multisampled and any(each.centroid for each in program.varyings)
         # Drawing to plain RGBA8 alone, llvmpipe leaves triangles near the viewport uncut, and
         # scissors to it instead. Elsewhere wide points and lines spill over it.
         names = [each and (each if state.srgb else each.linear()).name for each in layout.colors]
@@ -197,6 +198,7 @@ class Plan:
 
     def assemble_key(self, index_size: int, restarts: bool) -> AssembleKey:
         adjacency = self.program.geometry is not None and self.topology.endswith("adjacency")
+        exact = self.probe == "check" and index_size > 0
         return AssembleKey(
-            self.topology, self.state.provoking_first, adjacency, index_size, restarts
+            self.topology, self.state.provoking_first, adjacency, index_size, restarts, exact
         )

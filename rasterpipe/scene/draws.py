@@ -10,6 +10,7 @@ import numpy as np
 from rasterpipe.errors import InputError, suggest
 from rasterpipe.scene import dialects, maths, uniforms
 from rasterpipe.scene.animation import Numbers
+from rasterpipe.scene.labels import label
 from rasterpipe.scene.objects import Object, matrix_at
 from rasterpipe.scene.owning import Own
 from rasterpipe.scene.shaders import Shader
@@ -85,7 +86,9 @@ class Resources:
             content.append((self._buffer(rows, attribute.shape, item, name), layout, name))
         indices = item.mesh.indices
         index_buffer = None if indices is None else self._buffer(indices, "I", item, "indices")
-        return self._own(self.ctx.vertex_array(program, content, index_buffer))
+        made = self._own(self.ctx.vertex_array(program, content, index_buffer))
+        made.label = label(item.name)
+        return made
 
     def _buffer(self, array: Any, code: str, item: Object, name: str) -> moderngl.Buffer:
         identity = id(array), code  # The scene keeps its arrays alive.

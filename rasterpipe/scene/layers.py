@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from rasterpipe.images import check_size
 from rasterpipe.scene import schema
 from rasterpipe.scene.keys import Key
+from rasterpipe.scene.labels import label
 from rasterpipe.scene.libraries import Libraries
 from rasterpipe.scene.objects import Object, build_object
 from rasterpipe.scene.patterns import PATTERNS
@@ -39,6 +40,12 @@ class Layer:
     @property
     def name(self) -> str:
         return self.settings.name if self.settings else ""
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        """Those of its framebuffer, and of the multisampled one that may come before it."""
+        name = f'pass "{self.name}"' if self.name else "the picture"
+        return label(name), label(f"samples of {name}")
 
     @property
     def has_geometry(self) -> bool:

@@ -25,6 +25,14 @@ class Object:
     uniforms: dict[str, Value]
     table: Moving
 
+    @property
+    def name(self) -> str:
+        """Such as `objects[2] (sphere)`."""
+        key, mesh = self.key, self.table.at(0.0).mesh
+        if key.bare:
+            return key.file.name
+        return f"{key.path} ({mesh})" if isinstance(mesh, str) else key.path
+
     def provided(self, matrix: Floats) -> dict[str, Value]:
         """Return the uniforms that come from us."""
         normal_matrix = maths.normal_matrix(matrix[:3, :3])

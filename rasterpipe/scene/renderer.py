@@ -1,6 +1,7 @@
 """A loaded scene's frames, each the same whichever were drawn before it."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from numbers import Integral
 from typing import Self
 
@@ -67,6 +68,13 @@ class Renderer:
         """Return a frame as RGBA bytes, top row first."""
         return self.outputs(frame, ["color"])["color"]
 
+    def render_within(self, scope: AbstractContextManager[object], frame: int) -> Pixels:
+        """Like `render`. All the frame's draws are within the scope, and none of earlier ones."""
+        self._catch_up(frame)
+        with scope:
+            self._run_passes(frame)
+            return self.render(frame)
+
     def outputs(self, frame: int = 0, names: Iterable[str] = OUTPUTS) -> dict[str, Array]:
         """Return a frame's "color", "depth", "normals" or "ids", each top row first.
 
@@ -74,7 +82,9 @@ class Renderer:
         """
         if not isinstance(frame, Integral) or frame < 0:
             raise InputError(f"a frame's number is a whole number from 0, not {frame!r}")
-        self._run_passes(int(frame))
+        if self._held != frame:
+            self._catch_up(int(frame))
+            self._run_passes(int(frame))
         results = {name: self._output(name, int(frame)) for name in names}
         if (error := self._ctx.error) != "GL_NO_ERROR":
             raise self._scene.key.error(f"the driver refused to draw this scene: {error}")
@@ -91,16 +101,17 @@ class Renderer:
                 return painter.surface(name, self._scene.clock.instant(frame), self._scene.size)
         raise self._scene.key.error(f"a shader alone has no {name}: that takes models or meshes")
 
-    def _run_passes(self, frame: int) -> None:
-        """Feedback runs on from the frame that is held, or else again from time 0."""
+    def _catch_up(self, frame: int) -> None:
+        """Draw the frames before this one, if there is feedback.
+
+        It runs on from the frame that is held, or else again from time 0.
+        """
         scene, passes = self._scene, self._painters[:-1]
-        if self._held == frame:
-            return
         if scene.remembered and scene.clock.first_step + frame >= MOST_FRAMES:
             raise scene.key.error(f"feedback runs for at most {MOST_FRAMES:,} frames from time 0")
         held, self._held = self._held, None  # An interruption leaves no frame whole.
         if scene.remembered:
-            if held is None or held > frame:
+            if held is None or held >= frame:
                 held = -scene.clock.first_step - 1
                 for name in scene.remembered:
                     self._targets[name].forget()
@@ -108,7 +119,9 @@ class Renderer:
                 self._paint(
                     [each for each in passes if each.layer.name in scene.remembered], earlier
                 )
-        self._paint(passes, frame)
+
+    def _run_passes(self, frame: int) -> None:
+        self._paint(self._painters[:-1], frame)
         self._held = frame
 
     def _paint(self, painters: Iterable[Painter], frame: int) -> None:

@@ -41,6 +41,7 @@ class Target:
             color = own(ctx.renderbuffer(size, samples=layer.samples, dtype=self._dtype))
             depth = own(ctx.depth_renderbuffer(size, samples=layer.samples))
             self._multisampled = own(ctx.framebuffer([color], depth))
+            self._multisampled.label = layer.labels[1]
         has_depth = depth_is_read or (bool(tested) and layer.samples == 1)
         reads_itself = any(buffer.name == layer.name for buffer in layer.reads)
         self._sides = [self._side(has_depth) for _ in range(1 + reads_itself)]
@@ -57,7 +58,9 @@ class Target:
                 depth.compare_func = ""
                 depth.filter = moderngl.NEAREST, moderngl.NEAREST
                 depth.repeat_x = depth.repeat_y = False
-        return own(ctx.framebuffer([color], depth))
+        side = own(ctx.framebuffer([color], depth))
+        side.label = self._layer.labels[0]
+        return side
 
     @property
     def shown(self) -> Any:

@@ -84,5 +84,6 @@ class Store(Owner):
         program = self.program("square.vert", fragment, defines)
         if program not in self._squares:
             self._squares[program] = self.own(self.ctx.vertex_array(program.program, []))
+            self._squares[program].label = f"the studio's {fragment[-1].removesuffix('.frag')}"
         program.set({"placement": columns(np.identity(4)), **uniforms})
         self._squares[program].render(moderngl.TRIANGLE_STRIP, 4)
