@@ -5,10 +5,10 @@
 | `enums`, `signatures` | tables generated from gl.xml |
 | `registry`, `errors`, `memory`, `names` | what every entry point is written with |
 | `context`, `tables`, `dispatch`, `postponed` | a context, its functions, their failures |
-| `buffers`, `arrays` | buffer and vertex array objects |
+| `buffers`, `arrays`, `current` | buffers, vertex arrays, and what disabled arrays read |
 | `fixed`, `switches`, `translate` | fixed-function state, and its form for the pipeline |
 | `programs`, `executable`, `introspection`, `uniforms` | shaders and programs |
-| `draw`, `feedback`, `queries` | drawing, and what counts or captures it |
+| `draw`, `feedback`, `queries`, `syncs` | drawing, and what captures, counts or waits for it |
 | `get`, `debug`, `unsupported` | strings and limits; KHR_debug; calls beyond 3.3 |
 | `images` | textures, samplers, framebuffers and pixel transfer |
 | `compat` | the compatibility profile, which a core context never imports |

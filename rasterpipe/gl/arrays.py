@@ -1,20 +1,17 @@
-"""Vertex array objects, and the current values that stand in for disabled arrays."""
+"""Vertex array objects."""
 
 from __future__ import annotations
 
-import struct
-from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rasterpipe.device.bindings import Attribute, Vertices
-from rasterpipe.device.storage import Storage
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import memory
+from rasterpipe.gl.current import CURRENT_FORMATS, current_value, read_current
 from rasterpipe.gl.errors import below, choose, invalid_operation, invalid_value, not_negative
 from rasterpipe.gl.names import Named, name_or_zero
-from rasterpipe.gl.registry import ENTRIES, VALUES, Answer, Implementation, answer, entry
-from rasterpipe.gl.signatures import SIGNATURES
+from rasterpipe.gl.registry import ENTRIES, VALUES, Answer, answer, entry
 from rasterpipe.limits import MAX_VERTEX_ATTRIBS
 from rasterpipe.pipeline.state import AttributeFormat
 
@@ -40,16 +37,8 @@ _PACKED_TYPES = {
 _FLOAT_TYPES = {GL.HALF_FLOAT: ("f16", 2), GL.FLOAT: ("f32", 4), GL.DOUBLE: ("f64", 8)}
 _TYPES = _INTEGER_TYPES | _PACKED_TYPES | _FLOAT_TYPES
 
-CURRENT_FORMATS = {
-    "float": AttributeFormat("f32", 4),
-    "int": AttributeFormat("i32", 4, "integer"),
-    "uint": AttributeFormat("u32", 4, "integer"),
-}
 PROGRAMS_PER_ARRAY = 32
 SLOTS = 2 * MAX_VERTEX_ATTRIBS  # The second half is for the compatibility profile's own arrays.
-
-# Sets a generic attribute: the context, the index, a `struct` code, and one to four values.
-Assign: TypeAlias = Callable[["Context", int, str, Sequence[float]], None]
 
 
 class Pointer(NamedTuple):
@@ -88,28 +77,6 @@ def _format(size: int, type: int, normalized: bool, integer: bool) -> AttributeF
     if normalized and type not in _FLOAT_TYPES:
         read_as = "normalized"
     return AttributeFormat(name, min(size, 4), read_as, bgra)
-
-
-class CurrentValue:
-    """Draws read it as an array of stride 0, so setting it invalidates nothing."""
-
-    def __init__(self) -> None:
-        self.storage = Storage(16)
-        self.set("f", ())
-
-    def set(self, code: str, values: Sequence[float]) -> None:
-        whole = (*values, *(0, 0, 0, 1)[len(values) :])
-        self.storage.writable(keep=False).data[:] = memory.pack(code, whole)
-
-    def get(self, code: str) -> tuple[float, ...]:
-        return struct.unpack(f"4{code}", self.storage.readable().data)
-
-
-def _current_value(ctx: Context, index: int) -> CurrentValue:
-    if index not in ctx.current_values:
-        below("index", index, MAX_VERTEX_ATTRIBS)
-        ctx.current_values[index] = CurrentValue()
-    return ctx.current_values[index]
 
 
 class VertexArray(Named):
@@ -172,7 +139,7 @@ class VertexArray(Named):
     def _attribute(self, ctx: Context, executable: Executable, index: int) -> Attribute:
         if not self.enabled[index]:
             format = CURRENT_FORMATS[executable.attribute_base(index)]
-            return Attribute(format, _current_value(ctx, index).storage, 0, 0, 0)
+            return Attribute(format, current_value(ctx, index).storage, 0, 0, 0)
         pointer = self.pointers[index]
         if (buffer := pointer.buffer) is None:
             raise invalid_operation(
@@ -266,12 +233,6 @@ def glGetVertexAttribPointerv(ctx: Context, index: int, name: int, output: int) 
     memory.write(output, "P", choose("pname", name, {GL.VERTEX_ATTRIB_ARRAY_POINTER: offset}))
 
 
-def _read_current(ctx: Context, index: int, code: str) -> tuple[float, ...]:
-    if ctx.core:
-        return _current_value(ctx, index).get(code)
-    return struct.unpack_from(f"4{code}", ctx.compat.current, 16 * index)
-
-
 def _parameter(ctx: Context, index: int, name: int, current_as: str) -> Answer:
     below("index", index, MAX_VERTEX_ATTRIBS)
     pointer = ctx.array.pointers[index]
@@ -284,7 +245,7 @@ def _parameter(ctx: Context, index: int, name: int, current_as: str) -> Answer:
         GL.VERTEX_ATTRIB_ARRAY_INTEGER: pointer.integer,
         GL.VERTEX_ATTRIB_ARRAY_STRIDE: pointer.stride,
         GL.VERTEX_ATTRIB_ARRAY_BUFFER_BINDING: name_or_zero(pointer.buffer),
-        GL.CURRENT_VERTEX_ATTRIB: _read_current(ctx, index, current_as),
+        GL.CURRENT_VERTEX_ATTRIB: read_current(ctx, index, current_as),
     }
     return choose("pname", name, parameters)
 
@@ -295,66 +256,6 @@ def _declare_query(suffix: str, code: str, current_as: str) -> None:
     )
 
 
-def normalize(value: float, bits: int, signed: bool) -> float:
-    return max(value / ((1 << bits - signed) - 1), -1.0)
-
-
-def unpack_word(type: int, normalized: bool, word: int, count: int) -> list[float]:
-    """Return the first components of a 2_10_10_10 value."""
-    choose("type", type, _PACKED_TYPES)
-    signed = type == GL.INT_2_10_10_10_REV
-    values: list[float] = []
-    for shift, bits in ((0, 10), (10, 10), (20, 10), (30, 2))[:count]:
-        field = word >> shift & (1 << bits) - 1
-        field -= signed * (field >> bits - 1 << bits)
-        values.append(normalize(field, bits, signed) if normalized else field)
-    return values
-
-
-def setters(assign: Assign) -> dict[str, Implementation]:
-    """Return all the forms of glVertexAttrib."""
-    forms: dict[str, Implementation] = {}
-
-    def declare(name: str, count: int, code: str, stored: str, normalized: bool) -> None:
-        def from_values(ctx: Context, index: int, *values: float) -> None:
-            if normalized:
-                bits = 8 * struct.calcsize(code)
-                values = tuple(normalize(value, bits, code.islower()) for value in values)
-            assign(ctx, index, stored, values)
-
-        if name in SIGNATURES:
-            forms[name] = from_values
-        forms[name + "v"] = lambda ctx, index, values: from_values(
-            ctx, index, *memory.read(values, code, count)
-        )
-
-    def declare_packed(count: int) -> None:
-        def from_word(ctx: Context, index: int, type: int, normalized: int, word: int) -> None:
-            assign(ctx, index, "f", unpack_word(type, normalized != 0, word, count))
-
-        forms[f"glVertexAttribP{count}ui"] = from_word
-        forms[f"glVertexAttribP{count}uiv"] = lambda ctx, index, type, normalized, at: from_word(
-            ctx, index, type, normalized, *memory.read(at, "I")
-        )
-
-    integers = {"b": "b", "ub": "B", "s": "h", "us": "H", "i": "i", "ui": "I"}
-    for count in range(1, 5):
-        declare_packed(count)
-        for suffix, code in (integers | {"f": "f", "d": "d"}).items():
-            if count == 4 or code in "hfd":
-                declare(f"glVertexAttrib{count}{suffix}", count, code, "f", False)
-        for suffix, code in integers.items():
-            if count == 4 or code in "iI":
-                stored = "i" if code.islower() else "I"
-                declare(f"glVertexAttribI{count}{suffix}", count, code, stored, False)
-            if count == 4:
-                declare(f"glVertexAttrib4N{suffix}", count, code, "f", True)
-    return forms
-
-
-ENTRIES.update(
-    setters(lambda ctx, index, code, values: _current_value(ctx, index).set(code, values))
-)
 for _suffix, _code in {"fv": "f", "dv": "d", "iv": "i"}.items():
     _declare_query(_suffix, _code, current_as="f")
 _declare_query("Iiv", "i", current_as="i")

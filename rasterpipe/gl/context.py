@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from rasterpipe import limits
 from rasterpipe.device.queue import Queue
 from rasterpipe.gl import enums as GL
-from rasterpipe.gl.arrays import CurrentValue, VertexArray
+from rasterpipe.gl.arrays import VertexArray
 from rasterpipe.gl.buffers import TARGETS, UNBOUND, Buffer
+from rasterpipe.gl.current import CurrentValue
 from rasterpipe.gl.debug import Debug
 from rasterpipe.gl.executable import NO_EXECUTABLE, Executable
 from rasterpipe.gl.fixed import Fixed
@@ -22,8 +23,9 @@ from rasterpipe.gl.get import EXTENSIONS
 from rasterpipe.gl.images import Images
 from rasterpipe.gl.names import Names
 from rasterpipe.gl.programs import Program, Shader, collect_program
-from rasterpipe.gl.queries import Queries, Query, Sync
+from rasterpipe.gl.queries import Queries, Query
 from rasterpipe.gl.registry import VALUES, Table
+from rasterpipe.gl.syncs import Sync
 
 if TYPE_CHECKING:
     from rasterpipe.device.bindings import Resources, Target

@@ -22,8 +22,8 @@ from rasterpipe.gl.errors import (
 )
 from rasterpipe.gl.names import Named, Names
 from rasterpipe.gl.programs import Program, Shader
-from rasterpipe.gl.queries import find_sync
 from rasterpipe.gl.registry import VALUES, constants, entry
+from rasterpipe.gl.syncs import find_sync
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context

@@ -108,11 +108,6 @@ def change_item(ctx: Context, field: str, index: int | None, value: object) -> N
             change(ctx, field, (*items[:index], value, *items[index + 1 :]))
 
 
-def _unit(value: float) -> float:
-    """Clamp to [0, 1]; NaN becomes 0."""
-    return min(1.0, max(0.0, value))
-
-
 def _positive(parameter: str, value: float) -> float:
     if not value > 0:
         raise invalid_value(f"{parameter} is {value}; it must be above 0")
@@ -144,7 +139,7 @@ def glScissor(ctx: Context, x: int, y: int, width: int, height: int) -> None:
 
 @entry
 def glDepthRange(ctx: Context, near: float, far: float) -> None:
-    change(ctx, "depth_range", (_unit(near), _unit(far)))
+    change(ctx, "depth_range", (translate.clamp(near), translate.clamp(far)))
 
 
 @entry
@@ -219,7 +214,7 @@ ENTRIES["glPointParameteri"] = glPointParameterf
 
 @entry
 def glSampleCoverage(ctx: Context, value: float, invert: int) -> None:
-    change(ctx, "sample_coverage", (_unit(value), invert != 0))
+    change(ctx, "sample_coverage", (translate.clamp(value), invert != 0))
 
 
 @entry

@@ -84,6 +84,11 @@ POLYGON_MODES: dict[int, tuple[Shape, int]] = {
 }
 
 
+def clamp(value: float) -> float:
+    """Clamp to [0, 1]; NaN becomes 0."""
+    return min(1.0, max(0.0, value))
+
+
 @lru_cache(256)
 def _color_state(
     blending: bool, equations: tuple[int, int], factors: tuple[int, ...], mask: str

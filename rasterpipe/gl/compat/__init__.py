@@ -2,7 +2,7 @@
 
 | Module | Job |
 |---|---|
-| `registry` | where the others declare entry points, `glGet` values and extensions |
+| `registry` | where the others declare entry points, `glGet` values and switches |
 | `fixed` | fixed-function state, and the shaders that are generated from it |
 | `current`, `stream` | current values; glBegin and glEnd |
 | `client_arrays`, `array_draws` | the fixed-function arrays, and draws from any arrays |
@@ -25,7 +25,7 @@ from rasterpipe.gl.compat.client_arrays import ClientState
 from rasterpipe.gl.compat.fixed import Chooser, State
 from rasterpipe.gl.compat.lists import Draft, Lists
 from rasterpipe.gl.compat.raster import Raster
-from rasterpipe.gl.compat.registry import ENTRIES, EXTENSIONS, VALUES, constants
+from rasterpipe.gl.compat.registry import ENTRIES, VALUES, constants
 from rasterpipe.gl.compat.stream import Stream
 from rasterpipe.gl.registry import VALUES as CORE_VALUES
 
@@ -36,7 +36,7 @@ constants({GL.CONTEXT_PROFILE_MASK: GL.CONTEXT_COMPATIBILITY_PROFILE_BIT})
 
 TABLE = tables.changed(tables.CORE, ENTRIES)
 _VALUES = CORE_VALUES | VALUES
-_EXTENSIONS = sorted({"GL_ARB_compatibility", *get.EXTENSIONS, *EXTENSIONS})
+_EXTENSIONS = sorted({*get.EXTENSIONS, *promoted.EXTENSIONS})
 
 
 class Compat:

@@ -8,12 +8,13 @@ from collections.abc import Callable, Hashable
 from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
-from rasterpipe.gl import arrays, memory
 from rasterpipe.gl import enums as GL
-from rasterpipe.gl.arrays import Pointer
+from rasterpipe.gl import memory
+from rasterpipe.gl.arrays import SLOTS, Pointer
 from rasterpipe.gl.compat import current
 from rasterpipe.gl.compat.current import EDGE_FLAG, POSITION, TEX_COORD0
 from rasterpipe.gl.compat.registry import ENTRIES, OTHER_SWITCHES, VALUES, constants, entry
+from rasterpipe.gl.current import PACKED, normalize, unpack_word
 from rasterpipe.gl.errors import GLError, choose, invalid_value, not_negative, one_of
 from rasterpipe.gl.names import name_or_zero
 from rasterpipe.gl.registry import ENTRIES as CORE_ENTRIES
@@ -38,8 +39,7 @@ _CODES = {
     GL.DOUBLE: "d",
 }
 _FLOATS = GL.HALF_FLOAT, GL.FLOAT, GL.DOUBLE
-_PACKED = GL.INT_2_10_10_10_REV, GL.UNSIGNED_INT_2_10_10_10_REV
-_COORDINATES = GL.SHORT, GL.INT, *_FLOATS, *_PACKED
+_COORDINATES = GL.SHORT, GL.INT, *_FLOATS, *PACKED
 
 
 class _Kind(NamedTuple):
@@ -53,9 +53,9 @@ class _Kind(NamedTuple):
 _KINDS = {
     "Vertex": _Kind("VERTEX", VERTEX_SLOT, (4, 2, 3), _COORDINATES),
     "Normal": _Kind("NORMAL", current.NORMAL, (3,), (GL.BYTE, *_COORDINATES), True),
-    "Color": _Kind("COLOR", current.COLOR, (4, 3, GL.BGRA), (*_CODES, *_PACKED), True),
+    "Color": _Kind("COLOR", current.COLOR, (4, 3, GL.BGRA), (*_CODES, *PACKED), True),
     "SecondaryColor": _Kind(
-        "SECONDARY_COLOR", current.SECONDARY_COLOR, (3, 4, GL.BGRA), (*_CODES, *_PACKED), True
+        "SECONDARY_COLOR", current.SECONDARY_COLOR, (3, 4, GL.BGRA), (*_CODES, *PACKED), True
     ),
     "FogCoord": _Kind("FOG_COORD", current.FOG_COORD, (1,), _FLOATS),
     "TexCoord": _Kind("TEXTURE_COORD", TEX_COORD0, (4, 1, 2, 3), _COORDINATES),
@@ -82,7 +82,7 @@ def _slot(ctx: Context, kind: _Kind) -> int:
 
 def enabled_slots(ctx: Context) -> dict[int, int]:
     """Return the slot of the array that each location reads."""
-    slots = {slot: slot for slot in compress(range(arrays.SLOTS), ctx.array.enabled)}
+    slots = {slot: slot for slot in compress(range(SLOTS), ctx.array.enabled)}
     if slots.pop(VERTEX_SLOT, None):
         slots.setdefault(POSITION, VERTEX_SLOT)
     return slots
@@ -107,7 +107,7 @@ def _point(ctx: Context, kind: _Kind, size: int, type: int, stride: int, offset:
     one_of("type", type, kind.types)
     if size not in kind.sizes:
         raise invalid_value(f"size is {size}; this array takes one of {sorted(kind.sizes)}")
-    if type in _PACKED and kind.slot == current.NORMAL:
+    if type in PACKED and kind.slot == current.NORMAL:
         size = 4
     buffer = ctx.buffers[GL.ARRAY_BUFFER]
     pointer = Pointer(size, type, kind.normalized, False, stride, offset, buffer)
@@ -178,14 +178,14 @@ def _element(pointer: Pointer, index: int) -> list[float]:
         pointer.buffer.check_unmapped()
         data = bytes(pointer.buffer.storage.readable()[start : start + size]).ljust(size, b"\0")
     normalized = format.read_as == "normalized"
-    if pointer.type in _PACKED:
-        values = arrays.unpack_word(pointer.type, normalized, int.from_bytes(data, "little"), 4)
+    if pointer.type in PACKED:
+        values = unpack_word(pointer.type, normalized, int.from_bytes(data, "little"), 4)
     else:
         code = _CODES[pointer.type]
         values = list(struct.unpack(f"{format.count}{code}", data))
         if normalized:
             bits = 8 * size // format.count
-            values = [arrays.normalize(each, bits, code.islower()) for each in values]
+            values = [normalize(each, bits, code.islower()) for each in values]
     return [*values[2::-1], values[3]] if format.bgra else values
 
 

@@ -12,9 +12,11 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from rasterpipe.gl import arrays, memory
+from rasterpipe.gl import current as generic
 from rasterpipe.gl import enums as GL
+from rasterpipe.gl import memory
 from rasterpipe.gl.compat.registry import ENTRIES, VALUES
+from rasterpipe.gl.current import CODES, completed, unpack_word
 from rasterpipe.gl.errors import below, invalid_enum
 from rasterpipe.gl.memory import MEMORY
 from rasterpipe.gl.registry import Implementation, Normalized
@@ -32,8 +34,6 @@ COLOR_INDEX = EDGE_FLAG + 1
 LOCATIONS = COLOR_INDEX + 1
 
 RECORD = struct.Struct("I4f")
-CODES = {"b": "b", "ub": "B", "s": "h", "us": "H", "i": "i", "ui": "I", "f": "f", "d": "d"}
-
 _VALUE = struct.Struct("4f")
 _LOCATIONS_BY_NAME = {
     "Vertex": POSITION,
@@ -62,7 +62,7 @@ def value(ctx: Context, location: int) -> tuple[float, ...]:
 
 def assign(ctx: Context, location: int, code: str, values: Sequence[float]) -> None:
     """Set a value from its first components, of a 32-bit `struct` code."""
-    data = memory.pack(code, (*values, *(0, 0, 0, 1)[len(values) :]))
+    data = completed(code, values)
     log = ctx.compat.log
     if log is None:
         ctx.compat.current[16 * location : 16 * location + 16] = data
@@ -99,7 +99,7 @@ def _from_integers(setter: Callable[..., None], code: str) -> Callable[..., None
 
 
 def _from_word(setter: Callable[..., None], count: int, normalized: bool) -> Callable[..., None]:
-    return lambda ctx, type, word: setter(ctx, *arrays.unpack_word(type, normalized, word, count))
+    return lambda ctx, type, word: setter(ctx, *unpack_word(type, normalized, word, count))
 
 
 def from_pointer(setter: Callable[..., None], code: str, count: int) -> Callable[..., None]:
@@ -151,7 +151,7 @@ def _edge_flag(ctx: Context, flag: int) -> None:
 
 
 def _setters() -> dict[str, Implementation]:
-    setters = arrays.setters(_assign_generic)
+    setters = generic.setters(_assign_generic)
     setters |= {"glEdgeFlag": _edge_flag, "glEdgeFlagv": from_pointer(_edge_flag, "B", 1)}
     for match in filter(None, map(_FORM.fullmatch, SIGNATURES)):
         stem, packed, count, suffix, vector = match.groups()

@@ -12,10 +12,11 @@ from rasterpipe.device.bindings import AMONG_UNIFORMS, Attribute, Vertices
 from rasterpipe.device.pipelines import Pipeline, pipeline_for
 from rasterpipe.gl import draw, fixed
 from rasterpipe.gl import enums as GL
-from rasterpipe.gl.arrays import CURRENT_FORMATS, PROGRAMS_PER_ARRAY
+from rasterpipe.gl.arrays import PROGRAMS_PER_ARRAY
 from rasterpipe.gl.compat.current import LOCATIONS
 from rasterpipe.gl.compat.fixed.programs import PIXELS
 from rasterpipe.gl.compat.registry import VALUES, constants, entry
+from rasterpipe.gl.current import CURRENT_FORMATS
 from rasterpipe.gl.errors import one_of
 from rasterpipe.gl.translate import POLYGON_MODES, TOPOLOGIES
 from rasterpipe.pipeline.state import AttributeFormat

@@ -6,7 +6,7 @@ import ctypes
 from typing import TYPE_CHECKING
 
 from rasterpipe.gl import introspection, programs
-from rasterpipe.gl.compat.registry import EXTENSIONS, entry
+from rasterpipe.gl.compat.registry import entry
 from rasterpipe.gl.errors import invalid_enum
 from rasterpipe.gl.names import name_or_zero
 from rasterpipe.gl.registry import answer
@@ -14,16 +14,29 @@ from rasterpipe.gl.registry import answer
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
 
-EXTENSIONS += [
+EXTENSIONS = (
+    "GL_ARB_color_buffer_float",
+    "GL_ARB_compatibility",
+    "GL_ARB_depth_texture",
     "GL_ARB_draw_buffers",
     "GL_ARB_fragment_shader",
     "GL_ARB_multisample",
+    "GL_ARB_multitexture",
     "GL_ARB_occlusion_query",
+    "GL_ARB_point_parameters",
+    "GL_ARB_point_sprite",
     "GL_ARB_shader_objects",
     "GL_ARB_shading_language_100",
+    "GL_ARB_shadow",
     "GL_ARB_texture_border_clamp",
     "GL_ARB_texture_compression",
+    "GL_ARB_texture_cube_map",
+    "GL_ARB_texture_env_add",
+    "GL_ARB_texture_env_combine",
+    "GL_ARB_texture_env_crossbar",
+    "GL_ARB_texture_env_dot3",
     "GL_ARB_texture_mirrored_repeat",
+    "GL_ARB_transpose_matrix",
     "GL_ARB_vertex_shader",
     "GL_ARB_window_pos",
     "GL_EXT_bgra",
@@ -48,7 +61,7 @@ EXTENSIONS += [
     "GL_EXT_texture3D",
     "GL_EXT_texture_lod_bias",
     "GL_SGIS_generate_mipmap",
-]
+)
 
 # In ARB_shader_objects, a handle names a shader or a program. Its other calls are aliases.
 _PROGRAM_OBJECT, _SHADER_OBJECT, _OBJECT_TYPE = 0x8B40, 0x8B48, 0x8B4E

@@ -21,15 +21,17 @@ from rasterpipe.gl.compat.current import COLOR, FOG_COORD, SECONDARY_COLOR, TEX_
 from rasterpipe.gl.compat.drawing import Source
 from rasterpipe.gl.compat.fixed import attributes
 from rasterpipe.gl.compat.fixed.effects import CLIP_PLANES
-from rasterpipe.gl.compat.fixed.maths import IDENTITY, transform
+from rasterpipe.gl.compat.fixed.maths import IDENTITY, saturated, transform
 from rasterpipe.gl.compat.fixed.state import EVERYTHING, UNITS
 from rasterpipe.gl.compat.fixed.switches import GENERATORS
 from rasterpipe.gl.compat.fixed.uniforms import Feeder
 from rasterpipe.gl.compat.fixed.vertex_stage import VertexKey, vertex_key, vertex_source
 from rasterpipe.gl.compat.registry import ENTRIES, VALUES
+from rasterpipe.gl.current import CODES
 from rasterpipe.gl.errors import invalid_operation
 from rasterpipe.gl.executable import Executable
 from rasterpipe.gl.registry import Normalized
+from rasterpipe.gl.translate import clamp
 from rasterpipe.jit import compiler
 from rasterpipe.pipeline.state import RenderState
 
@@ -64,7 +66,7 @@ class Raster:
             self.distance = math.sqrt(eye[0] * eye[0] + eye[1] * eye[1] + eye[2] * eye[2])
             self.set(FOG_COORD, [abs(eye[2])])
         for location in (COLOR, SECONDARY_COLOR):
-            self.set(location, [min(max(each, 0.0), 1.0) for each in self.value(location)])
+            self.set(location, saturated(self.value(location)))
 
     def move_to(self, position: Sequence[float]) -> None:
         self.position = struct.unpack("4f", memory.pack("f", position))
@@ -92,9 +94,7 @@ def _shade(ctx: Context, raster: Raster, vertex: Sequence[float]) -> None:
     queue.flush()
     for index, location in enumerate(_SHADED):
         values = struct.unpack_from("4f", results.readable().data, 16 * index)
-        raster.set(
-            location, values if location >= TEX_COORD0 else [min(max(v, 0), 1) for v in values]
-        )
+        raster.set(location, values if location >= TEX_COORD0 else saturated(values))
 
 
 def _is_visible(ctx: Context, eye: Sequence[float], clip: Sequence[float]) -> bool:
@@ -104,6 +104,11 @@ def _is_visible(ctx: Context, eye: Sequence[float], clip: Sequence[float]) -> bo
         return False
     planes = [ctx.compat.fixed.values[name] for name in ctx.enabled.intersection(CLIP_PLANES)]
     return all(sum(map(float.__mul__, map(float, eye), plane)) >= 0 for plane in planes)
+
+
+def _depth(ctx: Context, z: float) -> float:
+    near, far = ctx.fixed.depth_range
+    return near + clamp(z) * (far - near)
 
 
 def _raster_position(ctx: Context, x: float, y: float, z: float = 0.0, w: float = 1.0) -> None:
@@ -119,11 +124,10 @@ def _raster_position(ctx: Context, x: float, y: float, z: float = 0.0, w: float 
         raster.is_valid = False
         return
     x, y, z = (each / (clip[3] or 1.0) for each in clip[:3])
-    (left, bottom, width, height), (near, far) = ctx.viewport, ctx.fixed.depth_range
+    left, bottom, width, height = ctx.viewport
     y = -y if ctx.fixed.clip_origin == GL.UPPER_LEFT else y
     z = z if ctx.fixed.clip_depth_mode == GL.ZERO_TO_ONE else (z + 1) / 2
-    depth = near + min(max(z, 0.0), 1.0) * (far - near)
-    window = left + (x + 1) * width / 2, bottom + (y + 1) * height / 2, depth, clip[3]
+    window = left + (x + 1) * width / 2, bottom + (y + 1) * height / 2, _depth(ctx, z), clip[3]
     raster.place(ctx, window, eye)
     if GL.LIGHTING in state.switches or not _GENERATING.isdisjoint(state.switches):
         return _shade(ctx, raster, vertex)
@@ -133,10 +137,7 @@ def _raster_position(ctx: Context, x: float, y: float, z: float = 0.0, w: float 
 
 
 def _window_position(ctx: Context, x: float, y: float, z: float = 0.0) -> None:
-    near, far = ctx.fixed.depth_range
-    ctx.compat.raster.place(
-        ctx, (x, y, near + min(max(z, 0.0), 1.0) * (far - near), 1.0), (0.0,) * 3
-    )
+    ctx.compat.raster.place(ctx, (x, y, _depth(ctx, z), 1.0), (0.0,) * 3)
 
 
 def _save_current(ctx: Context) -> Callable[[], None]:
@@ -153,7 +154,7 @@ def _declare_forms(stem: str, function: Callable[..., None], counts: Sequence[in
         for suffix in "sifd":
             ENTRIES[f"{stem}{count}{suffix}"] = function
             ENTRIES[f"{stem}{count}{suffix}v"] = current.from_pointer(
-                function, current.CODES[suffix], count
+                function, CODES[suffix], count
             )
 
 

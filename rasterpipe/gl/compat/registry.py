@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 ENTRIES: dict[str, Implementation] = {}
 VALUES: dict[int, Callable[[Context], Answer]] = {}
-EXTENSIONS: list[str] = []
 # What glEnable and glDisable call for a switch that is not fixed-function state. `VALUES` reads it.
 OTHER_SWITCHES: dict[int, Callable[[Context, int, bool], None]] = {}
 

@@ -8,6 +8,7 @@ from rasterpipe.gl import enums as GL
 from rasterpipe.gl import memory
 from rasterpipe.gl.compat.registry import entry
 from rasterpipe.gl.errors import invalid_value
+from rasterpipe.gl.translate import clamp
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
@@ -26,4 +27,4 @@ def glPrioritizeTextures(ctx: Context, count: int, names: int, priorities: int) 
     pairs = zip(memory.read(names, "I", count), memory.read(priorities, "f", count), strict=True)
     for name, priority in pairs:
         if texture := ctx.images.textures.objects.get(name):
-            texture.parameters[GL.TEXTURE_PRIORITY] = min(max(priority, 0.0), 1.0)
+            texture.parameters[GL.TEXTURE_PRIORITY] = clamp(priority)

@@ -12,6 +12,7 @@ from rasterpipe.gl.compat.current import EDGE_FLAG, POSITION, RECORD, assign
 from rasterpipe.gl.compat.drawing import MOST_CARRIED, find_pipeline
 from rasterpipe.gl.compat.primitives import LISTED, SEPARATE, check_mode
 from rasterpipe.gl.compat.registry import ENTRIES, entry
+from rasterpipe.gl.current import CODES
 from rasterpipe.gl.errors import GLError, invalid_operation
 
 if TYPE_CHECKING:
@@ -159,5 +160,5 @@ def _declare_rectangle(suffix: str, code: str) -> None:
     )
 
 
-for _suffix, _code in zip("sifd", "hifd", strict=True):
-    _declare_rectangle(_suffix, _code)
+for _suffix in "sifd":
+    _declare_rectangle(_suffix, CODES[_suffix])

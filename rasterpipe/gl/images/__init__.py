@@ -5,10 +5,12 @@
 | `state` | a context's bindings, and what draws take from them |
 | `internal`, `client` | formats inside images, and formats and layouts in the client's memory |
 | `levels`, `textures`, `parameters` | images, the textures that hold them, and how they are read |
+| `views` | what a shader sees of a texture |
 | `units`, `define`, `upload`, `compressed` | binding textures, sizing them and filling them |
 | `renderbuffers`, `framebuffers`, `attach`, `select` | what is drawn into and read from |
 | `pbuffers`, `resolved` | the default framebuffer, and reading it when it is multisampled |
 | `clears`, `blits`, `mipmaps`, `read` | operations on whole images |
+| `adjust` | the compatibility profile's scale and bias |
 | `queries` | what an image is like |
 """
 

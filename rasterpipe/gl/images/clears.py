@@ -11,6 +11,7 @@ from rasterpipe.gl import memory
 from rasterpipe.gl.errors import below, invalid_enum, invalid_value
 from rasterpipe.gl.images.framebuffers import Plane, Setup
 from rasterpipe.gl.registry import ENTRIES, VALUES, Normalized, entry
+from rasterpipe.gl.translate import clamp
 from rasterpipe.limits import MAX_DRAW_BUFFERS
 from rasterpipe.pipeline.state import Rect
 
@@ -69,10 +70,6 @@ def _clear(
         queue.clear_depth_stencil(depth, stencil, stencil_mask, rect)
 
 
-def _unit(depth: float) -> float:
-    return min(depth, 1.0) if depth > 0 else 0.0
-
-
 @entry
 def glClear(ctx: Context, mask: int) -> None:
     check_mask(mask)
@@ -93,7 +90,7 @@ def glClearColor(ctx: Context, red: float, green: float, blue: float, alpha: flo
 
 @entry
 def glClearDepth(ctx: Context, depth: float) -> None:
-    ctx.images.clear_depth = _unit(depth)
+    ctx.images.clear_depth = clamp(depth)
 
 
 @entry
@@ -108,7 +105,7 @@ def _clear_buffer(buffers: tuple[int, ...], ctx: Context, buffer: int, slot: int
     if buffer == GL.COLOR:
         _clear(ctx, range(slot, slot + 1), memory.read_bytes(at, 16))
     elif buffer == GL.DEPTH:
-        _clear(ctx, depth=_unit(*memory.read(at, "f")))
+        _clear(ctx, depth=clamp(*memory.read(at, "f")))
     else:
         _clear(ctx, stencil=memory.read(at, "i")[0])
 
@@ -118,7 +115,7 @@ def glClearBufferfi(ctx: Context, buffer: int, drawbuffer: int, depth: float, st
     if buffer != GL.DEPTH_STENCIL:
         raise invalid_enum("buffer", buffer, [GL.DEPTH_STENCIL])
     below("drawbuffer", drawbuffer, 1)
-    _clear(ctx, depth=_unit(depth), stencil=stencil)
+    _clear(ctx, depth=clamp(depth), stencil=stencil)
 
 
 ENTRIES["glClearDepthf"] = glClearDepth

@@ -20,6 +20,7 @@ from rasterpipe.gl.images.textures import (
 )
 from rasterpipe.gl.images.views import CHOICES
 from rasterpipe.gl.registry import ENTRIES, Answer, Normalized, answer, constants, to_integer
+from rasterpipe.gl.translate import clamp
 from rasterpipe.limits import MAX_ANISOTROPY, MAX_LOD_BIAS
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def _checked(ctx: Context, owner: Texture | Sampler, pname: int, value: float) -
         if not value >= 1:
             raise invalid_value(f"the anisotropy is {value}; it must be at least 1")
         return min(float(value), MAX_ANISOTROPY)
-    return min(max(float(value), 0.0), 1.0) if pname == GL.TEXTURE_PRIORITY else float(value)
+    return clamp(value) if pname == GL.TEXTURE_PRIORITY else float(value)
 
 
 def _update(ctx: Context, owner: Texture | Sampler, values: dict[int, Any]) -> None:

@@ -85,8 +85,6 @@ def glTexBuffer(ctx: Context, target: int, internalformat: int, buffer: int) -> 
     texture.buffer, texture.buffer_format = ctx.shared.buffers.objects.get(buffer), internal
     if texture.buffer is not None:
         texture.buffer.watched = True
-    if texture.buffer:
-        texture.buffer.watched = True
     texture.changed()
     ctx.shared.objects_changed()
 

@@ -11,10 +11,10 @@ from rasterpipe.device.texture import SampledBuffer, SampledTexture, SamplerStat
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl.images.internal import LEGACY_BASES
 from rasterpipe.gl.images.textures import SWIZZLES, WRAPS, Sampler, Texture
+from rasterpipe.gl.translate import COMPARISONS
 from rasterpipe.limits import MAX_LOD_BIAS
 from rasterpipe.pipeline.formats import BASE_TYPES, Format
 from rasterpipe.pipeline.sampler.key import Filter, Wrap
-from rasterpipe.pipeline.state import COMPARE
 
 MAX_BUFFER_TEXELS = 2**27 - 1  # The widest texels then fill an image's 2 GiB.
 _MOST_VIEWS = 16  # For each texture. Those of samplers that have since changed are never used.
@@ -36,7 +36,6 @@ _WRAP_MODES: dict[int, Wrap] = {
     GL.CLAMP: "clamp",
     GL.MIRROR_CLAMP_TO_EDGE: "mirror_clamp_to_edge",
 }
-_COMPARISONS = {getattr(GL, name.upper()): name for name in COMPARE}
 _SOURCES = {GL.RED: "r", GL.GREEN: "g", GL.BLUE: "b", GL.ALPHA: "a", GL.ZERO: "0", GL.ONE: "1"}
 _DEPTH_MODES = {GL.RED: "rgba", GL.LUMINANCE: "rrr1", GL.INTENSITY: "rrrr", GL.ALPHA: "zzzr"}
 
@@ -45,7 +44,7 @@ CHOICES: dict[int, Mapping[int, object]] = {
     GL.TEXTURE_MIN_FILTER: _MIN_FILTERS,
     GL.TEXTURE_MAG_FILTER: _MAG_FILTERS,
     GL.TEXTURE_COMPARE_MODE: {GL.NONE: False, GL.COMPARE_REF_TO_TEXTURE: True},
-    GL.TEXTURE_COMPARE_FUNC: _COMPARISONS,
+    GL.TEXTURE_COMPARE_FUNC: COMPARISONS,
     GL.DEPTH_TEXTURE_MODE: _DEPTH_MODES,
     GL.GENERATE_MIPMAP: {GL.FALSE: False, GL.TRUE: True},
     **dict.fromkeys(WRAPS, _WRAP_MODES),
@@ -66,7 +65,7 @@ def _state(parameters: Mapping[int, Any], format: Format, seamless: bool) -> Sam
         min_lod=parameters[GL.TEXTURE_MIN_LOD],
         max_lod=parameters[GL.TEXTURE_MAX_LOD],
         lod_bias=min(max(parameters[GL.TEXTURE_LOD_BIAS], -MAX_LOD_BIAS), MAX_LOD_BIAS),
-        compare=_COMPARISONS[parameters[GL.TEXTURE_COMPARE_FUNC]] if compares else None,
+        compare=COMPARISONS[parameters[GL.TEXTURE_COMPARE_FUNC]] if compares else None,
         border=struct.unpack(f"4{BASE_TYPES[format.base].code}", border),
         anisotropy=parameters[GL.TEXTURE_MAX_ANISOTROPY],
         seamless=seamless,

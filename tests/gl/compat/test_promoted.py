@@ -7,7 +7,7 @@ import pytest
 
 from rasterpipe.gl import compat, tables, unsupported
 from rasterpipe.gl import enums as GL
-from rasterpipe.gl.compat.registry import EXTENSIONS
+from rasterpipe.gl.compat.promoted import EXTENSIONS
 from rasterpipe.gl.signatures import ALIASES
 from tests.gl.raw import Raw
 from tools.gl_registry import DEFAULT_REGISTRY

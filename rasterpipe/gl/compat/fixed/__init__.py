@@ -19,27 +19,5 @@ from rasterpipe.gl.compat.fixed import (  # noqa: F401  (They declare entry poin
 )
 from rasterpipe.gl.compat.fixed.programs import Chooser
 from rasterpipe.gl.compat.fixed.state import State
-from rasterpipe.gl.compat.registry import EXTENSIONS
 
 __all__ = ["Chooser", "State"]
-
-# All are part of OpenGL 3.0, but older programs look for them by these names.
-EXTENSIONS += (
-    "GL_ARB_color_buffer_float",
-    "GL_ARB_depth_texture",
-    "GL_ARB_multitexture",
-    "GL_ARB_point_parameters",
-    "GL_ARB_point_sprite",
-    "GL_ARB_shadow",
-    "GL_ARB_texture_cube_map",
-    "GL_ARB_texture_env_add",
-    "GL_ARB_texture_env_combine",
-    "GL_ARB_texture_env_crossbar",
-    "GL_ARB_texture_env_dot3",
-    "GL_ARB_transpose_matrix",
-    "GL_EXT_fog_coord",
-    "GL_EXT_rescale_normal",
-    "GL_EXT_secondary_color",
-    "GL_EXT_separate_specular_color",
-    "GL_EXT_texture_lod_bias",
-)
