@@ -119,7 +119,7 @@ class Checker(Observer):
         self, draw: Draw, stage: _Stage, site: int, tally: np.ndarray
     ) -> tuple[object, Finding]:
         """Also return what tells it from others at its place, as a macro may put many there."""
-        count, _, major, minor, *details = TALLY.struct.unpack_from(tally)
+        count, _, major, minor, *details = TALLY.struct.unpack_from(tally.data)
         (subject, fault), name = stage.sites[site], stage.module.stage
         assert not isinstance(subject, ir.Case)
         key = draw.executable, name

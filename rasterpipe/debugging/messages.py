@@ -58,7 +58,7 @@ def _unset(subject: ir.Variable | ir.Expression, bits: int) -> str:
     """Name the components whose bits are set, or the whole if there are none or no others."""
     picked = [number for number in range(32) if bits >> number & 1]
     if isinstance(subject, ir.Swizzle):
-        subject, picked = subject.base, [subject.components[number] for number in picked]
+        picked, subject = [subject.components[number] for number in picked], subject.base
     name = subject.name if isinstance(subject, ir.Variable) else place_name(subject)
     wanted = [number in picked for number in range(subject.type.size)]
     names = [f"'{part}'" for part, _, _ in pieces(name, subject.type, wanted)]

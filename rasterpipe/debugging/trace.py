@@ -105,8 +105,9 @@ class Trace:
         parts, sources = list(subjects(module).items()), Sources(draw.executable, "fragment")
         steps = []
         for slot in slots:
-            number, *words = STEP.struct.unpack_from(self._log, self._steps + slot * STEP.size)
-            steps.append(_step(draw, sources, *parts[number], words))
+            number, *words = STEP.struct.unpack_from(self._log.data, self._steps + slot * STEP.size)
+            subject, function = parts[number]
+            steps.append(_step(draw, sources, subject, function, words))
         inputs, uniforms, outputs = (
             list(self._values(draw, module, space)) for space in ("input", "uniform", "output")
         )

@@ -43,6 +43,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="Fail the run if it finds goldens that no test uses.",
     )
+    checking = "Fail tests whose shaders make NaN, or do what GLSL leaves undefined."
+    group.addoption("--rasterpipe-check", action="store_true", help=checking)
+    parser.addini("rasterpipe_check", checking, type="bool", default=False)
     parser.addini(
         "rasterpipe_goldens",
         "The name of the folder of goldens beside each test file.",
@@ -83,8 +86,13 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     if hasattr(config, "stash"):  # An older pytest than 7 can still run other tests.
         from rasterpipe.pytest_plugin.run import Run
+        from rasterpipe.pytest_plugin.shaders import MARKER, ShaderChecks
 
         config.pluginmanager.register(Run(config), _RUN)
+        config.pluginmanager.register(ShaderChecks(config))
+        config.addinivalue_line(
+            "markers", f"{MARKER}(enabled=True, ignore=[]): check this test's shaders as they run."
+        )
 
 
 @pytest.fixture

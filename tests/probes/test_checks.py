@@ -49,11 +49,14 @@ def test_a_helper_lanes_nan_counts_once_a_derivative_brings_it_in(check):
 
 
 def test_uniforms_texels_and_constants_can_bring_them(check, canvas):
-    canvas.ctx.texture((1, 1), 1, np.float32(INFINITY).tobytes(), dtype="f4").use(0)
+    texture = canvas.ctx.texture((1, 1), 1, np.float32(INFINITY).tobytes(), dtype="f4")
+    texture.filter = moderngl.NEAREST, moderngl.NEAREST
+    texture.use(0)
     source = """
 uniform float a[2], b[2]; uniform sampler2D tex;
 const float NONE = 0.0 / 0.0;
-void main() { color = vec4(a[1] + a[1], b[int(gl_FragCoord.z)], texture(tex, vec2(0)).x, NONE) * 2.0; }"""
+void main() { int i = int(gl_FragCoord.z);
+  color = vec4(a[1] + a[1], b[i], texture(tex, vec2(0)).x, NONE) * 2.0; }"""
     assert [each.message for each in check(source, a=[0, NAN], b=[0, NAN])] == [
         "the uniform 'a' brings NaN",
         "texture() brings infinity from 'tex'",
