@@ -16,15 +16,20 @@ def stored(variable: ir.Variable | None, cells: Cells) -> None:
     if current().names is None or variable is None:
         return
     if isinstance(cells, Fixed):
-        _name(variable.name, variable.type, cells.values)
+        _name(variable.name, _endings(variable.type), cells.values)
     elif isinstance(cells, Registers):
-        _name(variable.name, variable.type, [each.latest for each in cells.variables])
+        _name(variable.name, _endings(variable.type), [each.latest for each in cells.variables])
 
 
 def evaluated(node: ir.Expression, values: list[Value]) -> list[Value]:
     """Name the values of an expression, if it is a variable or a part of one, and return them."""
-    if current().names is not None:
-        _name(_path(node), node.type, values)
+    if current().names is None:
+        return values
+    if isinstance(node, ir.Swizzle):
+        endings = _endings(node.base.type)
+        _name(_path(node.base), [endings[component] for component in node.components], values)
+    else:
+        _name(_path(node), _endings(node.type), values)
     return values
 
 
@@ -34,17 +39,15 @@ def _path(node: ir.Expression) -> str:
             return node.variable.name
         case ir.Member() if isinstance(node.base.type, Structure) and (base := _path(node.base)):
             return f"{base}.{node.base.type.fields[node.field].name}"
-        case ir.Swizzle() if node.base.type.size <= 4 and (base := _path(node.base)):
-            return f"{base}.{''.join('xyzw'[component] for component in node.components)}"
         case ir.Index():
             return _path(node.base)
     return ""
 
 
-def _name(stem: str, type: Type, values: Sequence[Value]) -> None:
+def _name(stem: str, endings: Sequence[str], values: Sequence[Value]) -> None:
     names = current().names
     if stem and names is not None:
-        for value, ending in zip(values, _endings(type), strict=True):
+        for value, ending in zip(values, endings, strict=True):
             if value.region is not None:  # The trace keeps these alive, so their ids last.
                 names.setdefault(id(value), stem + ending)
 

@@ -18,23 +18,28 @@ from tools.references import ROOT
 PAGE = (ROOT / "docs/inspecting.md").read_text()
 EXAMPLE = re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1]
 GREY = "void main() {\n    gl_FragColor = vec4(0.2);\n}"
-# Dropping either dead branch would make a constant of a sine's argument, and change its last bits.
+# Dropping the dead write to `zero`, or the dead index into `table`, would make a literal zero of
+# either. That absorbs infinity, where a variable gives NaN.
 AWKWARD = """
 uniform int n = 3;
+uniform float none;
 float twice(float x) { return x * 2.0; x = 1.0; }
 void main() {
-    float angle = 1234.567, step = 0.37, sum = 0.0, table[2] = float[](0.0, 0.0);
+    float zero = 0.0, step = 0.37, sum = 0.0, product = 0.0, table[2] = float[](1.0, 1.0);
     bool off = step > 1.0;
     int first = 0;
-    table[0] = 765.4321;
-    if (off) angle = 0.0;
+    table[0] = 0.0;
+    if (off) zero = 1.0;
     float idle = table[first];
-    if (!off) sum += sin(table[0]); else discard;
+    if (!off) sum += sin(step); else discard;
     for (int i = 0; i < n; i++) {
-        sum += sin(angle) + twice(step * float(n)) * (off ? 0.0 : 1.0);
+        product += zero * (1.0 / none);
+        sum += twice(step * float(n)) * (off ? 0.0 : 1.0);
         if (gl_FragCoord.x < float(i)) { break; sum = 0.0; }
     }
-    gl_FragColor = vec4(fract(sum * vec3(1.0, 4096.0, 65536.0) + gl_FragCoord.y / 8.0), 1.0);
+    vec2 shades = fract(sum * vec2(1.0, 65536.0) + gl_FragCoord.y / 8.0);
+    gl_FragColor = vec4(shades, float(isnan(product)) / 2.0, 1.0);
+    gl_FragColor.b += float(isnan(table[0] * (1.0 / none))) / 4.0;
 }
 """
 
