@@ -14,6 +14,7 @@ from rasterpipe.device.storage import address_of
 from rasterpipe.jit.compiler import Code
 from rasterpipe.jit.folding import represent
 from rasterpipe.jit.types import F32
+from rasterpipe.limits import MAX_WIDTH
 from rasterpipe.pipeline.assemble import CORNERS, assemble
 from rasterpipe.pipeline.clip import clip
 from rasterpipe.pipeline.feedback import FeedbackKey, capture
@@ -22,13 +23,12 @@ from rasterpipe.pipeline.geometry import shade_primitives
 from rasterpipe.pipeline.outlines import outline
 from rasterpipe.pipeline.raster import rasterize
 from rasterpipe.pipeline.records import NEED, PIPELINE, SHADER_STAGES
-from rasterpipe.pipeline.rows import MAX_POINT_SIZE, Row
+from rasterpipe.pipeline.rows import Row
 from rasterpipe.pipeline.setup import set_up
 from rasterpipe.pipeline.state import RenderState, StencilFace, Topology
 from rasterpipe.pipeline.vertex import Input, shade_vertices
 from rasterpipe.shader.program import Program
 
-_MAX_LINE_WIDTH = 255.0
 _needs = lru_cache(1024)(Needs)
 
 
@@ -131,7 +131,7 @@ class Pipeline(Plan):
             (far - near, near) if state.zero_to_one_depth else ((far - near) / 2, (near + far) / 2)
         )
         faces = state.stencil or (StencilFace(),) * 2
-        line_width = min(max(state.line_width, 1.0), _MAX_LINE_WIDTH)
+        line_width = min(max(state.line_width, 1.0), MAX_WIDTH)
         return {
             "written": self.written,
             "y_direction": -1.0 if state.upper_left_origin else 1.0,
@@ -149,7 +149,7 @@ class Pipeline(Plan):
             "line_width": line_width
             if self.multisampled or self.antialiased
             else round(line_width),
-            "point_size": min(max(state.point_size, 1.0), MAX_POINT_SIZE),
+            "point_size": min(max(state.point_size, 1.0), MAX_WIDTH),
             "sample_mask": state.sample_mask & 0xFF if self.multisampled else 0xFF,
             "stencil_reference": [face.reference for face in faces],
             "stencil_test_mask": [face.test_mask for face in faces],

@@ -21,7 +21,7 @@ from rasterpipe.gl.registry import (
     constants,
     entry,
 )
-from rasterpipe.limits import MAX_DRAW_BUFFERS
+from rasterpipe.limits import MAX_DRAW_BUFFERS, MAX_WIDTH
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
@@ -66,7 +66,7 @@ class Fixed(Struct):
     provoking_vertex: int = GL.LAST_VERTEX_CONVENTION
     line_width: float = 1.0
     point_size: float = 1.0
-    point_size_range: tuple[float, float] = (0.0, translate.MAX_WIDTH)
+    point_size_range: tuple[float, float] = (0.0, MAX_WIDTH)
     attenuates_points: bool = False  # A generated vertex shader sizes them.
     whole_points: bool = False  # They are neither sprites nor smooth.
     smooth_points: bool = False  # They are at least two pixels wide, as in llvmpipe.
@@ -412,10 +412,10 @@ _declare_values()
 constants(
     {
         GL.MAX_VIEWPORT_DIMS: (MAX_VIEWPORT_SIZE, MAX_VIEWPORT_SIZE),
-        GL.POINT_SIZE_RANGE: (1.0, translate.MAX_WIDTH),
+        GL.POINT_SIZE_RANGE: (1.0, MAX_WIDTH),
         GL.POINT_SIZE_GRANULARITY: 1 / 256,
-        GL.ALIASED_LINE_WIDTH_RANGE: (1.0, translate.MAX_WIDTH),
-        GL.SMOOTH_LINE_WIDTH_RANGE: (1.0, translate.MAX_WIDTH),
+        GL.ALIASED_LINE_WIDTH_RANGE: (1.0, MAX_WIDTH),
+        GL.SMOOTH_LINE_WIDTH_RANGE: (1.0, MAX_WIDTH),
         GL.SMOOTH_LINE_WIDTH_GRANULARITY: 1.0,
         GL.MAX_SAMPLE_MASK_WORDS: 1,
         GL.SUBPIXEL_BITS: 8,

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from rasterpipe.gl import enums as GL
-from rasterpipe.limits import MAX_CLIP_DISTANCES
+from rasterpipe.limits import MAX_CLIP_DISTANCES, MAX_WIDTH
 from rasterpipe.pipeline.state import (
     Blend,
     BlendFactor,
@@ -25,7 +25,6 @@ from rasterpipe.pipeline.state import (
 if TYPE_CHECKING:
     from rasterpipe.gl.fixed import Fixed, Stencil
 
-MAX_WIDTH = 255.0  # Of points and of lines.
 
 TOPOLOGIES: dict[int, Topology] = {
     GL.POINTS: "points",

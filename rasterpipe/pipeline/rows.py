@@ -9,6 +9,7 @@ from msgspec import Struct
 from rasterpipe.jit.memory import as_rows, store, store_column
 from rasterpipe.jit.types import F32, I32
 from rasterpipe.jit.value import Float, Int, Pointer, Value, broadcast, clamp, const, select
+from rasterpipe.limits import MAX_WIDTH
 from rasterpipe.pipeline import work as job
 from rasterpipe.pipeline.formats import float_bits
 from rasterpipe.pipeline.window import to_window
@@ -17,7 +18,6 @@ from rasterpipe.shader.cells import as_word
 from rasterpipe.shader.lower import Outputs
 from rasterpipe.shader.program import Capture
 
-MAX_POINT_SIZE = 255.0
 FRUSTUM_PLANES = 6
 
 
@@ -118,7 +118,7 @@ def store_vertices(
             store_column(work.scratch + area, column_offsets, broadcast(value, lanes))
         slots[:4] = to_window(work.draw, position)
         for slot in row.slots("PointSize"):
-            slots[slot] = clamp(slots[slot], 1.0, MAX_POINT_SIZE)
+            slots[slot] = clamp(slots[slot], 1.0, MAX_WIDTH)
     words = [broadcast(as_word(value).view(F32), lanes) for value in slots]
     for first in range(0, len(words), 4):
         for start, part in zip(starts, as_rows(words[first : first + 4]), strict=True):

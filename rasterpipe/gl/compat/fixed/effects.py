@@ -20,8 +20,8 @@ from rasterpipe.gl.compat.fixed.state import CODE, OTHER, declare
 from rasterpipe.gl.compat.registry import VALUES, constants, entry
 from rasterpipe.gl.errors import one_of
 from rasterpipe.gl.registry import ENTRIES as CORE_ENTRIES
-from rasterpipe.gl.translate import COMPARISONS, MAX_WIDTH
-from rasterpipe.limits import MAX_CLIP_DISTANCES
+from rasterpipe.gl.translate import COMPARISONS
+from rasterpipe.limits import MAX_CLIP_DISTANCES, MAX_WIDTH
 
 if TYPE_CHECKING:
     from rasterpipe.gl.context import Context
