@@ -16,7 +16,8 @@ from rasterpipe.debugging.sources import Sources
 from rasterpipe.device.texture import missing_texture
 from rasterpipe.pipeline.records import SHADER_STAGES
 from rasterpipe.shader import ir
-from rasterpipe.shader.probes.base import NOWHERE, subjects
+from rasterpipe.shader.ir import NOWHERE
+from rasterpipe.shader.probes.base import subjects
 from rasterpipe.shader.probes.faults import HEADER, TALLY, Fault, sites_of
 
 if TYPE_CHECKING:

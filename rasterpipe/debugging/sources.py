@@ -14,7 +14,7 @@ from rasterpipe.glsl.preprocess import preprocess
 from rasterpipe.jit import compiler
 from rasterpipe.origins import ORIGINS
 from rasterpipe.shader import ir
-from rasterpipe.shader.probes.base import NOWHERE
+from rasterpipe.shader.ir import NOWHERE
 
 _LONGEST_TEXT = 160  # Minified shaders come as one line; this much of it is kept.
 

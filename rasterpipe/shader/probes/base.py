@@ -15,8 +15,6 @@ from rasterpipe.shader.lower import Emitter, Host, Lowering
 
 Subject: TypeAlias = ir.Node | ir.Variable
 
-NOWHERE = ir.Span(0, 1, 1)  # The span of what the driver adds to a shader.
-
 
 def subjects(module: ir.Module) -> dict[Subject, ir.Function | None]:
     """Return each node and variable with its function, in an order that numbers them in logs."""

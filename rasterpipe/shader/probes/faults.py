@@ -15,7 +15,8 @@ from rasterpipe.jit.types import I32, I64
 from rasterpipe.shader import builtins, ir
 from rasterpipe.shader.analysis import root
 from rasterpipe.shader.builtins.textures import FORMS
-from rasterpipe.shader.probes.base import NOWHERE, Subject, subjects
+from rasterpipe.shader.ir import NOWHERE
+from rasterpipe.shader.probes.base import Subject, subjects
 from rasterpipe.shader.types import Array, Numeric, Structure, bases
 
 Fault: TypeAlias = Literal[

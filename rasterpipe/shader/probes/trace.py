@@ -19,8 +19,9 @@ from rasterpipe.shader import ir
 from rasterpipe.shader.analysis import root
 from rasterpipe.shader.cells import Steps, as_word
 from rasterpipe.shader.evaluate import Place
+from rasterpipe.shader.ir import NOWHERE
 from rasterpipe.shader.lower import Host, Outputs
-from rasterpipe.shader.probes.base import NOWHERE, Probed, Subject, subjects
+from rasterpipe.shader.probes.base import Probed, Subject, subjects
 
 MOST_INDICES, MOST_VALUES = 4, 32  # In one step.
 
