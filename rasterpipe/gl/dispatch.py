@@ -7,7 +7,7 @@ import sys
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from rasterpipe.device import frame
@@ -160,6 +160,12 @@ def _finish(ctx: Context) -> None:
             ctx.queue.flush()
 
 
+@lru_cache(2048)
+def _interned(address: int) -> int:
+    """moderngl never frees the integers it is given, and a later context often has the same."""
+    return address
+
+
 class Loader:
     """A context in the form that moderngl takes. Its functions know it, current or not."""
 
@@ -192,7 +198,7 @@ class Loader:
     def load_opengl_function(self, name: str) -> int:
         """Return an address, good for as long as this object lives, or 0 for an unknown name."""
         name = ALIASES.get(name, name)
-        return self.thunks.address(tables.INDICES[name]) if name in tables.OFFERED else 0
+        return _interned(self.thunks.address(tables.INDICES[name])) if name in tables.OFFERED else 0
 
     @contextmanager
     def working(self) -> Iterator[Context]:

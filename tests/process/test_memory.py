@@ -3,7 +3,6 @@
 import gc
 import sys
 import weakref
-from types import SimpleNamespace
 
 import pytest
 
@@ -15,7 +14,6 @@ from rasterpipe.jit.compiler import Code
 from rasterpipe.jit.kernel import Kernel
 from tests.device.test_frames import mixed_frame
 from tests.gl.raw import Raw
-from tests.gl.stage import Stage, rectangle
 from tests.process.apart import apart
 from tools import soak
 from tools.soak import Picture
@@ -25,31 +23,37 @@ def stay_flat(name, count):
     assert soak.soak(name, count)
 
 
-@pytest.mark.parametrize(("name", "count"), [("frames", 1500), ("contexts", 150)])
-def test_memory_stays_flat(name, count):
-    apart(stay_flat, name, count)
+def test_memory_stays_flat_over_frames():
+    apart(stay_flat, "frames", 1500)
 
 
-def cycle_bare_contexts(count):
-    """Without moderngl, which keeps a little of each."""
-    readings = []
-    for length in (50, count):
-        for _ in range(length):
-            loader = Loader()
-            stage = Stage(SimpleNamespace(mglo=SimpleNamespace(_context=loader)), 128)
-            stage.draw(rectangle())
-            assert stage.pixels().all()
-            loader.release()
-            del stage
-            gc.collect(1)
-        readings.append((soak.usage()[0], sys.getallocatedblocks()))
-    (start, old), (end, new) = readings
-    print(readings)
-    assert end - start < 4 and new - old < 5 * count
+def blocks_kept(step, count):
+    """Return how many more of Python's allocations there are for each step."""
+    gc.collect()
+    before = sys.getallocatedblocks()
+    for number in range(count):
+        step(number)
+    gc.collect()
+    return (sys.getallocatedblocks() - before) / count
 
 
-def test_the_driver_keeps_nothing_of_a_context():
-    apart(cycle_bare_contexts, 200)
+def keep_nothing(name):
+    step = soak.CASES[name].make()
+    blocks_kept(step, 50)
+    start, _ = soak.usage()
+    assert blocks_kept(step, 200) < 5
+    assert soak.usage()[0] - start < soak.CASES[name].allowed_mib
+
+
+@pytest.mark.parametrize("name", ["contexts", "compatible", "egl"])
+def test_the_driver_keeps_nothing_of_a_context(name):
+    apart(keep_nothing, name)
+
+
+def test_moderngl_is_given_no_new_integers_to_keep_for_the_same_functions():
+    loader = Loader()
+    assert loader.load_opengl_function("glClear") is loader.load_opengl_function("glClear")
+    loader.release()
 
 
 def test_a_context_that_is_dropped_frees_its_objects():

@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl import get, tables
 from rasterpipe.gl.compat import bits, current, promoted, recording, rectangles, residence  # noqa: F401
+from rasterpipe.gl.compat.bitmaps import glyph_cache
 from rasterpipe.gl.compat.client_arrays import ClientState
 from rasterpipe.gl.compat.fixed import Chooser, State
 from rasterpipe.gl.compat.lists import Draft, Lists
@@ -48,6 +49,7 @@ class Compat:
         self.current: bytearray = current.initial_values()
         self.client: ClientState = ClientState()
         self.raster: Raster = Raster()
+        self.glyph_points = glyph_cache()
         self.zoom: tuple[float, float] = 1.0, 1.0
         self.stream = Stream()
         self.lists: Lists = Lists(ctx)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -61,7 +62,9 @@ def _points(data: bytes, layout: Layout, shown: Rect, depth: float) -> tuple[Sou
     return Source({POSITION: centres(xs, ys, depth, *shown[2:])}, None), len(xs)
 
 
-_glyph_points = lru_cache(1024)(_points)
+def glyph_cache() -> Callable[[bytes, Layout, Rect, float], tuple[Source, int]]:
+    """Each context has its own, since a source holds on to the programs that drew it."""
+    return lru_cache(1024)(_points)
 
 
 def _draw_bitmap(ctx: Context, x: int, y: int, width: int, height: int, address: int) -> None:
@@ -71,7 +74,7 @@ def _draw_bitmap(ctx: Context, x: int, y: int, width: int, height: int, address:
     if columns > 0 and rows > 0:
         layout = bit_layout(store, width)
         data = memory.read_bytes(address, bitmap_size(store, width, height))
-        points = _glyph_points if 8 * len(data) <= _LARGEST_GLYPH else _points
+        points = ctx.compat.glyph_points if 8 * len(data) <= _LARGEST_GLYPH else _points
         depth = ctx.compat.raster.position[2]
         source, count = points(data, layout, (left, bottom, columns, rows), depth)
         ctx.queue.charge(16 * count)
