@@ -22,7 +22,6 @@ from rasterpipe.shader.probes.faults import HEADER, TALLY, Fault, sites_of
 
 if TYPE_CHECKING:
     from rasterpipe.debugging.draws import Draw
-    from rasterpipe.gl.executable import Executable
     from rasterpipe.shader.program import Shader
 
 _RUNS = {"vertex": "vertices", "geometry": "primitives", "fragment": "fragments"}
@@ -82,7 +81,6 @@ _logs: WeakKeyDictionary[Draw, np.ndarray] = WeakKeyDictionary()  # Nested check
 class Checker(Observer):
     def __init__(self) -> None:
         self._found: dict[object, Finding] = {}
-        self._sources: dict[tuple[Executable, ir.Stage], Sources] = {}
 
     @property
     def findings(self) -> list[Finding]:
@@ -123,14 +121,12 @@ class Checker(Observer):
         count, _, major, minor, *details = TALLY.struct.unpack_from(tally.data)
         (subject, fault), name = stage.sites[site], stage.module.stage
         assert not isinstance(subject, ir.Case)
-        key = draw.executable, name
-        sources = self._sources.setdefault(key, Sources(*key))
         span, function, word = subject.span, stage.functions[subject], ""
         if isinstance(subject, ir.Variable):
             word = subject.name
             if span == NOWHERE:
                 span, function = stage.module.main.span, stage.module.main
-        at = sources.locate(span, function, word)
+        at = Sources(draw.executable, name).locate(span, function, word)
         message = describe(draw, stage.module, subject, fault, details)
         place = at.file, at.line, at.column, at.text
         finding = Finding(fault, name, *place, message, count, draw.number, draw.name)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import lru_cache
 
 from msgspec import Struct
 
 from rasterpipe.gl.executable import Executable, Variant
-from rasterpipe.glsl import CompiledShader, syntax
+from rasterpipe.glsl import Profile, syntax
 from rasterpipe.glsl.diagnostics import Log
 from rasterpipe.glsl.parse import parse
 from rasterpipe.glsl.preprocess import preprocess
@@ -31,11 +31,10 @@ class Location(Struct, frozen=True):
 class _Text:
     """One shader. `#line` can give several of its tokens the same span."""
 
-    def __init__(self, shader: CompiledShader, name: str) -> None:
-        self.name, self.log = name, Log()
-        self.origin = ORIGINS.get(shader.source.strip())
+    def __init__(self, stage: ir.Stage, source: str, profile: Profile) -> None:
+        self.log, self.stripped = Log(), source.strip()
         with compiler.LOCK:
-            text = preprocess(shader.stage, shader.source, self.log, shader.profile)
+            text = preprocess(stage, source, self.log, profile)
             declarations = parse(text.tokens, text.dialect)
         self.tokens, self.lines = text.tokens, self.log.source.split("\n")
         self.positions: dict[ir.Span, list[int]] = {}
@@ -50,7 +49,10 @@ class _Text:
     def _position_of(self, span: ir.Span) -> int:
         return next(each for each in self.positions[span] if self.tokens[each].span is span)
 
-    def find(self, span: ir.Span, function: ir.Function | None, name: str) -> Location | None:
+    def find(
+        self, span: ir.Span, function: ir.Function | None, name: str, label: str
+    ) -> Location | None:
+        """`label` stands for the file, if the text came from none that we know."""
         start = self.functions.get((function.name, function.span)) if function else 0
         if start is None:
             return None
@@ -62,11 +64,14 @@ class _Text:
         line = self.lines[number - 1]
         first = max(0, span.column - _LONGEST_TEXT // 2) if len(line) > _LONGEST_TEXT else 0
         text = line[first : first + _LONGEST_TEXT].strip()
-        if self.origin:
-            written = self.origin.lines[number - 1]
+        if origin := ORIGINS.get(self.stripped):
+            written = origin.lines[number - 1]
             return Location(written.name, written.number, span.column, text)
-        file = f"{self.name}, source {span.source}" if span.source else self.name
+        file = f"{label}, source {span.source}" if span.source else label
         return Location(file, span.line, span.column, text)
+
+
+_text = lru_cache(16)(_Text)
 
 
 class Sources:
@@ -77,18 +82,12 @@ class Sources:
         self.shaders = [shader for shader in own.request.shaders if shader.stage == stage]
         self.name = f"{stage} shader"
 
-    @cached_property
-    def _texts(self) -> list[_Text]:
-        numbered = len(self.shaders) > 1
-        return [
-            _Text(shader, self.name + f" {number}" * numbered)
-            for number, shader in enumerate(self.shaders, 1)
-        ]
-
     def locate(self, span: ir.Span, function: ir.Function | None, name: str = "") -> Location:
         """Spans do not say which shader they are from: that defines `function`, or has `name`."""
         for wanted in (name, "") if span != NOWHERE else ():
-            for text in self._texts:
-                if found := text.find(span, function, wanted):
+            for number, shader in enumerate(self.shaders, 1):
+                label = self.name + f" {number}" * (len(self.shaders) > 1)
+                text = _text(shader.stage, shader.source, shader.profile)
+                if found := text.find(span, function, wanted, label):
                     return found
         return Location(f"the fixed-function {self.name}")

@@ -128,7 +128,9 @@ class Plan:
         if depth and loses and (sets_depth or depth.write or depth.writes_stencil):
             early, late = None, depth
             # What fails now would still fail later, as writes only make these tests harder.
-            if not sets_depth and not depth.stencil and depth.test not in ("notequal", "always"):
+            hardens = not depth.stencil and depth.test not in ("notequal", "always")
+            # How much that spares depends on timing, which a check's counts must not.
+            if hardens and not sets_depth and self.probe != "check":
                 early = DepthKey(depth.format, depth.test, False, None)
         deepens = (
             depth is not None and depth.write and depth.test not in ("less", "lequal", "equal")

@@ -111,6 +111,19 @@ void main() { ivec2 p = ivec2(gl_FragCoord.xy);
     ]
 
 
+def test_layers_and_samples_out_of_range(check, canvas):
+    canvas.ctx.texture_array((4, 4, 2), 4).use(1)
+    canvas.ctx.texture((4, 4), 4, samples=4).use(2)
+    source = """
+uniform sampler2DArray ta; uniform sampler2DMS tb;
+void main() { ivec2 p = ivec2(gl_FragCoord.xy);
+  color = texelFetch(ta, p.yyx, 0) + texelFetch(tb, p, p.x + 1); }"""
+    assert brief(check(source, ta=1, tb=2)) == [
+        (5, "texel (3, 3, 2) is outside 'ta', whose size is 4x4x2", 8, (2, 0)),
+        (5, "texelFetch() asks for sample 4 of 'tb', which has 4", 4, (3, 0)),
+    ]
+
+
 def test_reads_before_setting_by_component_and_lane(check):
     source = """
 struct Pair { float a, b; };

@@ -7,6 +7,8 @@ import moderngl
 import numpy as np
 import pytest
 
+import rasterpipe
+
 SIZE = 12
 VERTEX = """#version 330
     void main() { gl_Position = vec4(gl_VertexID & 2, gl_VertexID & 1, 0, 0) * vec4(2, 4, 0, 0)
@@ -127,6 +129,21 @@ def expected_pixel(names, x, y):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_a_random_program(ctx, seed):
+    draw_and_compare(ctx, seed)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_probes_change_no_pixel_and_raise_no_false_alarm(ctx, seed):
+    with rasterpipe.debug(ctx, pixel=(seed, 7), check=True) as report:
+        pixels = draw_and_compare(ctx, seed)
+    for finding in report.findings:  # The programs do read their global arrays unset.
+        assert finding.kind == "unset" and finding.message.startswith(("'G[", "'A["))
+    (fragment,) = report.fragments
+    outputs = [output.numbers for output in fragment.run.outputs]
+    assert outputs == ([] if fragment.rejected_by else [pixels[-8, seed].tolist()])
+
+
+def draw_and_compare(ctx, seed):
     glsl, python = Writer(seed).program()
     names = {"u": seed * 7 % 11, "discard": discard}
     exec(python, names)
@@ -139,3 +156,4 @@ def test_a_random_program(ctx, seed):
     ctx.vertex_array(program, []).render(moderngl.TRIANGLES, 3)
     pixels = np.frombuffer(target.read(components=4, dtype="i4"), "i4").reshape(SIZE, SIZE, 4)
     assert pixels.tolist() == expected, glsl
+    return pixels

@@ -10,6 +10,7 @@ import numpy as np
 
 from rasterpipe.scene.maths import Floats
 from rasterpipe.scene.owning import Owner
+from rasterpipe.scene.sources import Source
 
 Defines = tuple[str, ...]
 
@@ -17,8 +18,15 @@ PREMULTIPLIED = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
 
 
 @cache
-def _text(name: str) -> str:
-    return (Path(__file__).parent / "glsl" / name).read_text(encoding="utf-8")
+def _file(name: str) -> Source:
+    text = (Path(__file__).parent / "glsl" / name).read_text(encoding="utf-8")
+    return Source.of(text, f"the studio's {name}")
+
+
+def _joined(names: tuple[str, ...], defines: Defines) -> Source:
+    header = "\n".join(["#version 330 core", *(f"#define {line}" for line in defines)])
+    parts = [Source.of(header, "the studio's macros"), *map(_file, names)]
+    return Source(parts[-1].name, tuple(line for part in parts for line in part.lines))
 
 
 def singles(values: Any) -> bytes:
@@ -59,17 +67,16 @@ class Store(Owner):
     def __init__(self, ctx: moderngl.Context) -> None:
         super().__init__(ctx)
         self._programs: dict[Hashable, Program] = {}
+        self._sources: list[Source] = []  # While they live, debugging can name their files.
         self._squares: dict[Program, moderngl.VertexArray] = {}
 
     def program(self, vertex: str, fragment: tuple[str, ...], defines: Defines = ()) -> Program:
         """Compile a vertex shader's file with the files that together are a fragment shader."""
         key = vertex, fragment, defines
         if key not in self._programs:
-            header = "".join(["#version 330 core\n", *(f"#define {line}\n" for line in defines)])
-            program = self.ctx.program(
-                vertex_shader=header + _text(vertex),
-                fragment_shader=header + "".join(map(_text, fragment)),
-            )
+            sources = _joined((vertex,), defines), _joined(fragment, defines)
+            self._sources += sources
+            program = self.ctx.program(*(source.for_driver() for source in sources))
             self._programs[key] = Program(self.own(program))
         return self._programs[key]
 
