@@ -83,10 +83,14 @@ def debug(
 
     from rasterpipe import contexts, scene
     from rasterpipe.debugging.report import Report
+    from rasterpipe.files import Protected
 
     loaded = scene.load(path, scene.Options(**given(options)))
     for message in loaded.warnings:
         click.echo(f"warning: {message}", err=True)
+    output = output or Path(f"{path.stem}.{heatmap}.png")
+    if heatmap:
+        Protected(loaded.inputs).check(output)
     labels = [label for layer in loaded.layers for label in layer.labels]
     report = Report(pixel, loaded.size, labels, runs or None, check, heatmap is not None)
     with contexts.opened("rasterpipe") as ctx, scene.Renderer(ctx, loaded) as renderer:
@@ -97,7 +101,6 @@ def debug(
         data["color"] = color = picture[pixel[::-1]].tolist()
         lines.insert(0, f"pixel {pixel[0]},{pixel[1]} is {tuple(color)}, #{bytes(color).hex()}")
     if heatmap:
-        output = output or Path(f"{path.stem}.{heatmap}.png")
         data["heatmap"], summary = _save_heatmap(report, heatmap, output)
         lines.append(summary)
     click.echo(json.dumps(data, indent=1) if as_json else "\n".join(lines))

@@ -111,8 +111,7 @@ class Search:
         rejection = self._clipping(float(witness["z"])) if is_clipped else self._early(back)
         if is_clipped and rejection is None:
             return None
-        primitive = part[0].start if self.real.program.geometry else int(witness["id"])
-        place = primitive, part[1].start, int(witness["layer"])
+        place = part[0].start, part[1].start, int(witness["layer"])
         return Fragment(number, self.real.assembled, *place, back, *(rejection or (None, "")))
 
     def _clipping(self, z: float) -> _Rejection | None:

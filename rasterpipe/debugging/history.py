@@ -84,6 +84,10 @@ class History(Observer):
         else:
             self.missed.append(draw.name)
 
+    def close(self) -> None:
+        """Let go of the copies of targets, and of all that the last draws held."""
+        self._benches.clear()
+
     def _keeps_run(self, number: int) -> bool:
         return number <= RUNS_KEPT or number in self._runs
 

@@ -27,7 +27,7 @@ def _call_site() -> str:
             relation = "before"
         if module.partition(".")[0] not in _BINDINGS and module != "contextlib":
             file = Path(frame.f_code.co_filename)
-            with suppress(ValueError):
+            with suppress(ValueError, OSError):
                 file = file.relative_to(Path.cwd())
             return f"{relation} {file}:{frame.f_lineno}"
         frame = frame.f_back

@@ -73,8 +73,8 @@ class Report:
             raise InputError("give a pixel to follow, check=True or heatmap=True")
         if self.pixel and self._size and not _holds(self._size, self.pixel):
             raise _outside(self.pixel, self._size)
-        self._framebuffers, self._runs = framebuffers, runs
-        self._history = History(self._place, runs or ()) if self.pixel else None
+        self._framebuffers, self._runs = framebuffers, None if runs is None else set(runs)
+        self._history = History(self._place, self._runs or ()) if self.pixel else None
         self._checker = Checker() if check else None
         self._meter = Meter(self._follows) if heatmap else None
 
@@ -91,6 +91,8 @@ class Report:
     @contextmanager
     def recording(self, ctx: moderngl.Context | None) -> Iterator[Report]:
         with ExitStack() as stack:
+            if self._history:
+                stack.callback(self._history.close)
             for observer in filter(None, (self._history, self._meter, self._checker)):
                 stack.enter_context(observing(observer, ctx))
             yield self

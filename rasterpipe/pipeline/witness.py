@@ -26,8 +26,7 @@ HURDLES = "discard", "alpha to coverage", "stencil test", "depth test"
 WITNESS = Layout(
     wanted=I32,  # Which of the set-up primitives to keep; all, if it is negative.
     placed=I32,  # How many there were.
-    id=I32,  # These four are of the one that was kept.
-    back=I32,
+    back=I32,  # These three are of the one that was kept.
     layer=I32,
     z=F32,
     reached=(I32, MOST_SAMPLES),  # 0 if it is not covered, and else 1 more than the hurdles passed.
@@ -68,7 +67,7 @@ def sieve(key: None, scratch: Pointer) -> Int:
             placed = PLACED.at(first)
             primitive = PRIMITIVE.at(work.arena + placed.ref)
             x, y = (work.draw.item("scissor", axis).to(F32) for axis in (0, 1))
-            witness.id, witness.back = primitive.id, primitive.back
+            witness.back = primitive.back
             witness.layer = placed.tile // (work.wave.columns * work.wave.rows)
             witness.z = Plane(*primitive.items("depth")).at(x, y)
     return job.SUCCESS

@@ -29,7 +29,7 @@ class Object:
     def name(self) -> str:
         """Such as `objects[2] (sphere)`."""
         key, mesh = self.key, self.table.at(0.0).mesh
-        if key.bare:
+        if key.bare or not key.path:
             return key.file.name
         return f"{key.path} ({mesh})" if isinstance(mesh, str) else key.path
 

@@ -9,7 +9,7 @@ import pytest
 
 import rasterpipe
 from rasterpipe import cli
-from rasterpipe.images import read_image
+from rasterpipe.images import read_image, write_png
 from tools.references import ROOT
 
 HIDDEN = """
@@ -108,6 +108,13 @@ def test_heatmaps_are_written_with_a_scale(debug):
     data = json.loads(debug("toy.frag", "--size=4x4", "--heatmap=cost", "-o", "c.png", "--json"))
     assert data["heatmap"]["pixel"] == [0, 3] and data["heatmap"]["most"] > 10**6
     assert np.argmax(read_image(Path("c.png"))[:4, :4, 0]) == 12
+
+
+def test_a_heatmap_does_not_replace_a_texture(debug):
+    write_png(Path("skin.png"), np.zeros((2, 2, 4), np.uint8))
+    Path("skin.toml").write_text('[[objects]]\nmesh = "cube"\ntexture = "skin.png"')
+    printed = debug("skin.toml", "--heatmap", "cost", "-o", "skin.png", status=2)
+    assert "would overwrite the input" in printed
 
 
 @pytest.mark.parametrize(

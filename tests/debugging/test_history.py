@@ -291,6 +291,32 @@ def test_fixed_functions_add_up_and_draw_the_same(compatible, kind):
     assert_adds_up(report)
 
 
+def test_a_stipple_runs_on_along_a_strip(compatible):
+    strip = [("Vertex2f", x, 1 / 64) for x in (-1, -0.85, -0.75, 0)]
+    script = [("Enable", GL.LINE_STIPPLE), ("LineStipple", 1, 0x3535)]
+    script += [("Begin", GL.LINE_STRIP), *strip, ("End",)]
+    for x in range(8, 14):
+        with rasterpipe.debug(compatible, pixel=(x, 31)) as report:
+            picture = play(compatible, script)[0]
+        assert fates(report) == [(2, None if picture[32, x, 0] else "discard")]
+        assert report.events[-1].name.startswith("before ")
+    assert 0 < np.count_nonzero(picture[32, 8:14, 0]) < 6
+
+
+def test_each_layer_has_its_own_pixel(ctx):
+    canvas(ctx)
+    layers = ctx.texture_array((16, 8, 2), 4)
+    calls(
+        ("FramebufferTexture", GL.FRAMEBUFFER, GL.DEPTH_ATTACHMENT, 0, 0),
+        ("FramebufferTexture", GL.FRAMEBUFFER, GL.COLOR_ATTACHMENT0, layers.glo, 0),
+    )(ctx)
+    source = TWICE.replace("EmitVertex", "gl_Layer = n; EmitVertex")
+    with rasterpipe.debug(ctx, pixel=PIXEL) as report:
+        draw(ctx, [(0, 0, 0)], geometry=source, mode=moderngl.POINTS)
+    assert [each.layer for each in report.fragments] == [0, 1]
+    assert [each.samples[0].before.colors[0] for each in report.fragments] == [(0, 0, 0, 0)] * 2
+
+
 LOOP = """#version 330
 out vec4 color;
 void main() {
