@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from rasterpipe.debugging.spelling import pieces, place_name
+from rasterpipe.debugging.spelling import own_name, pieces, place_name
 from rasterpipe.gl import enums as GL
 from rasterpipe.gl.errors import name_of
 from rasterpipe.gl.images.textures import KINDS, Texture
@@ -32,7 +32,7 @@ def describe(
         case ir.Variable() as input, "vertex":
             return f"the input '{input.name}' is read from past the end of its buffer"
         case ir.Variable() as variable, _:
-            return f"the {variable.space} '{variable.name}' brings {what}"
+            return f"the {variable.space} '{own_name(variable)}' brings {what}"
         case ir.Index() as node, "index":
             index = first % 2**32 if node.index.type == UINT else first
             name, type = place_name(node.base), node.base.type
@@ -59,7 +59,7 @@ def _unset(subject: ir.Variable | ir.Expression, bits: int) -> str:
     picked = [number for number in range(32) if bits >> number & 1]
     if isinstance(subject, ir.Swizzle):
         picked, subject = [subject.components[number] for number in picked], subject.base
-    name = subject.name if isinstance(subject, ir.Variable) else place_name(subject)
+    name = own_name(subject) if isinstance(subject, ir.Variable) else place_name(subject)
     wanted = [number in picked for number in range(subject.type.size)]
     names = [f"'{part}'" for part, _, _ in pieces(name, subject.type, wanted)]
     if all(wanted) or not names:

@@ -10,6 +10,11 @@ from rasterpipe.shader import ir
 from rasterpipe.shader.types import Array, Numeric, Sampler, Structure, Type, bases, element_of
 
 
+def own_name(variable: ir.Variable) -> str:
+    """Leave out the word that marks the linker's copy of a built-in varying."""
+    return variable.name.removeprefix("passed ")
+
+
 def place_name(place: ir.Expression, indices: Mapping[ir.Index, int] | None = None) -> str:
     """Return a name such as `lights[2].color.xy`. `indices` has the values of run-time ones."""
     match place:

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from rasterpipe.debugging.sources import Sources
-from rasterpipe.debugging.spelling import numbers_of, pieces, place_name, value_text
+from rasterpipe.debugging.spelling import numbers_of, own_name, pieces, place_name, value_text
 from rasterpipe.pipeline.records import LOG_HEADER
 from rasterpipe.shader import ir
 from rasterpipe.shader.cells import sampler_types
@@ -118,7 +118,7 @@ class Trace:
             if variable.space == space:
                 pairs = self._log[start : start + variable.type.size * PAIR.size].view(np.uint32)
                 known, words = pairs[0::2].tolist(), pairs[1::2].tolist()
-                for name, type, positions in pieces(variable.name, variable.type, known):
+                for name, type, positions in pieces(own_name(variable), variable.type, known):
                     yield Named(name, *_named(draw, type, [words[each] for each in positions]))
 
 
