@@ -28,7 +28,8 @@ from rasterpipe.cli.shader import shader
 def command() -> None:
     """A software OpenGL driver that renders without a GPU, a display or system libraries.
 
-    The exit status is 0 if all is well, 1 if pictures differ and 2 for bad input.
+    The exit status is 0 if all is well, 1 if pictures differ or a check finds a fault, and 2 for
+    bad input.
     """
 
 
@@ -51,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
-    """Run the command and return its exit status. Only differing pictures give 1."""
+    """Run the command and return its exit status. Only a failed comparison or check gives 1."""
     try:
         return int(command.main(arguments, "rasterpipe", standalone_mode=False) or Status.FINE)
     except click.ClickException as error:
