@@ -59,6 +59,32 @@ EXTENSIONS = sorted(
 )
 
 
+# The limits that OpenGL names as we do.
+_SAME_NAMES = (
+    "MAX_VERTEX_ATTRIBS",
+    "MAX_DRAW_BUFFERS",
+    "MAX_DUAL_SOURCE_DRAW_BUFFERS",
+    "MAX_CLIP_DISTANCES",
+    "MAX_VARYING_COMPONENTS",
+    "MAX_GEOMETRY_OUTPUT_VERTICES",
+    "MAX_GEOMETRY_TOTAL_OUTPUT_COMPONENTS",
+    "MAX_TEXTURE_SIZE",
+    "MAX_TEXTURE_IMAGE_UNITS",
+    "MAX_COMBINED_TEXTURE_IMAGE_UNITS",
+    "MIN_PROGRAM_TEXEL_OFFSET",
+    "MAX_PROGRAM_TEXEL_OFFSET",
+    "MAX_UNIFORM_LOCATIONS",
+    "MAX_COMBINED_UNIFORM_BLOCKS",
+    "MAX_UNIFORM_BUFFER_BINDINGS",
+    "MAX_UNIFORM_BLOCK_SIZE",
+    "MAX_TRANSFORM_FEEDBACK_BUFFERS",
+    "MAX_TRANSFORM_FEEDBACK_SEPARATE_COMPONENTS",
+    "MAX_TRANSFORM_FEEDBACK_INTERLEAVED_COMPONENTS",
+    # llvmpipe answers for these in a core context too.
+    "MAX_LIGHTS",
+    "MAX_TEXTURE_UNITS",
+    "MAX_TEXTURE_COORDS",
+)
 _STRINGS: dict[str, bytes] = {}  # Clients keep their addresses.
 
 
@@ -104,11 +130,7 @@ def _declare(type: str, code: str) -> None:
 
 
 def _limits() -> dict[int, int]:
-    values = {
-        getattr(GL, name): value
-        for name, value in vars(limits).items()
-        if name in vars(GL) and name.isupper()
-    }
+    values = {getattr(GL, name): getattr(limits, name) for name in _SAME_NAMES}
     in_blocks = limits.MAX_UNIFORM_BLOCKS * limits.MAX_UNIFORM_BLOCK_SIZE // 4
     for stage in ("VERTEX", "GEOMETRY", "FRAGMENT"):
         by_name = {

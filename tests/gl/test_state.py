@@ -186,3 +186,16 @@ def test_a_framebuffer_can_be_made_after_the_bound_one_is_released(ctx):
         framebuffer.use()
         framebuffer.release()
     assert ctx.error == "GL_NO_ERROR"
+
+
+def refused_limits(ctx):
+    gl, errors = Raw(ctx), []
+    gl.GetError()
+    for name in GL.MAX_WIDTH, GL.MAX_LIGHTS, GL.MAX_TEXTURE_UNITS:
+        gl.get("GetIntegerv", name)
+        errors.append(gl.GetError())
+    return errors
+
+
+def test_the_limits_that_can_be_asked_for_are_those_of_llvmpipe(ctx, reference):
+    assert refused_limits(ctx) == reference(refused_limits) == [GL.INVALID_ENUM, 0, 0]

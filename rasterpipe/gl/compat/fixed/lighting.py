@@ -18,7 +18,7 @@ from rasterpipe.gl.compat.fixed.parameters import (
     declare_state,
 )
 from rasterpipe.gl.compat.fixed.state import CODE, LIGHTING, LIGHTS, MATERIAL, State, declare
-from rasterpipe.gl.compat.registry import constants, entry
+from rasterpipe.gl.compat.registry import entry
 from rasterpipe.gl.errors import choose, one_of
 
 if TYPE_CHECKING:
@@ -141,4 +141,3 @@ declare_getters("glGetLight", _LIGHT, _load_light)
 declare_setters("glMaterial", _MATERIAL | {GL.AMBIENT_AND_DIFFUSE: color(BLACK)}, _store_material)
 declare_getters("glGetMaterial", _MATERIAL, _load_material)
 declare_setters("glLightModel", _MODEL, declare_state(_MODEL, GL.LIGHTING_BIT))
-constants({GL.MAX_LIGHTS: len(LIGHTS)})

@@ -16,7 +16,6 @@ from rasterpipe.gl.compat.fixed.parameters import (
     declare_setters,
 )
 from rasterpipe.gl.compat.fixed.state import CODE, COORDINATES, PLANES, UNITS, declare
-from rasterpipe.gl.compat.registry import constants
 from rasterpipe.gl.errors import choose, invalid_enum, invalid_value, name_of, one_of
 
 if TYPE_CHECKING:
@@ -123,4 +122,3 @@ declare_setters("glTexEnv", _ENVIRONMENT, _store_environment)
 declare_getters("glGetTexEnv", _ENVIRONMENT, _load_environment)
 declare_setters("glTexGen", _GENERATION, _store_generation, "ifd")
 declare_getters("glGetTexGen", _GENERATION, _load_generation, "ifd")
-constants({GL.MAX_TEXTURE_UNITS: len(UNITS), GL.MAX_TEXTURE_COORDS: len(UNITS)})
