@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 class Assembled(Protocol):
     @property
     def lines(self) -> Sequence[Any]:
-        """For each line of the text, something with its file's `name` and its `number` there."""
+        """For each line of the text: its file's `name`, its `number` there, and `is_added`."""
 
 
 # By the text that the driver is given, without the white space at its ends.

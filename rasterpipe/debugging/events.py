@@ -4,17 +4,11 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
-import numpy as np
 from msgspec import Struct
 
 from rasterpipe.debugging.trace import ShaderRun
 
 Color: TypeAlias = tuple[float, ...]
-
-
-def number_text(value: float | None) -> str:
-    """Use the fewest digits that tell a 32-bit float from all others."""
-    return str(np.float32(value) if isinstance(value, float) else value)
 
 
 class Texel(Struct, frozen=True):

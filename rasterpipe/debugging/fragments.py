@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 
 from rasterpipe.debugging.bench import Bench, covering, traced
 from rasterpipe.debugging.draws import Draw
-from rasterpipe.debugging.events import Color, Fragment, Sample, Texel, number_text
+from rasterpipe.debugging.events import Color, Fragment, Sample, Texel
+from rasterpipe.debugging.spelling import number_text
 from rasterpipe.debugging.texels import channel_value, read_texels
 from rasterpipe.device.pipelines import Pipeline
 from rasterpipe.device.storage import Bytes

@@ -26,6 +26,7 @@ class Location(Struct, frozen=True):
     line: int = 0
     column: int = 0
     text: str = ""
+    is_added: bool = False  # The text is not in that file: it is a wrapper of ours.
 
 
 class _Text:
@@ -66,7 +67,7 @@ class _Text:
         text = line[first : first + _LONGEST_TEXT].strip()
         if origin := ORIGINS.get(self.stripped):
             written = origin.lines[number - 1]
-            return Location(written.name, written.number, span.column, text)
+            return Location(written.name, written.number, span.column, text, written.is_added)
         file = f"{label}, source {span.source}" if span.source else label
         return Location(file, span.line, span.column, text)
 

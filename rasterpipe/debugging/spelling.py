@@ -10,6 +10,11 @@ from rasterpipe.shader import ir
 from rasterpipe.shader.types import Array, Numeric, Sampler, Structure, Type, bases, element_of
 
 
+def number_text(value: float | None) -> str:
+    """Use the fewest digits that tell a 32-bit float from all others."""
+    return str(np.float32(value) if isinstance(value, float) else value).replace("nan", "NaN")
+
+
 def own_name(variable: ir.Variable) -> str:
     """Leave out the word that marks the linker's copy of a built-in varying."""
     return variable.name.removeprefix("passed ")
@@ -88,7 +93,7 @@ def value_text(type: Type, numbers: Sequence[ir.Scalar]) -> str:
         return f"texture unit {numbers[0]}"
     if isinstance(type, Numeric) and type.size == 1:
         if type.base == "float":
-            return str(np.float32(numbers[0])).replace("nan", "NaN")
+            return number_text(float(numbers[0]))
         return str(numbers[0]).lower()
     parts = [
         value_text(member, numbers[start : start + member.size])

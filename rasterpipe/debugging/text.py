@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TypeVar
 
-from rasterpipe.debugging.events import Color, Event, Fragment, Sample, Texel, number_text
+from rasterpipe.debugging.events import Color, Event, Fragment, Sample, Texel
+from rasterpipe.debugging.spelling import number_text
 
 T = TypeVar("T")
 

@@ -111,7 +111,8 @@ class Trace:
         inputs, uniforms, outputs = (
             list(self._values(draw, module, space)) for space in ("input", "uniform", "output")
         )
-        return ShaderRun(inputs, uniforms, steps, outputs, omitted, head if omitted else 0)
+        gap = sum(step is not None for step in steps[:head]) if omitted else 0
+        return ShaderRun(inputs, uniforms, list(filter(None, steps)), outputs, omitted, gap)
 
     def _values(self, draw: Draw, module: ir.Module, space: str) -> Iterator[Named]:
         for variable, start in pairs_of(module)[0].items():
@@ -124,7 +125,7 @@ class Trace:
 
 def _step(
     draw: Draw, sources: Sources, subject: Subject, function: ir.Function | None, words: list[int]
-) -> Step:
+) -> Step | None:
     assert not isinstance(subject, ir.Case)
     kind: Literal["assignment", "result", "return", "discard"] = "assignment"
     type: Type = VOID
@@ -140,4 +141,4 @@ def _step(
             name = kind = "return" if isinstance(subject, ir.Return) else "discard"
     value, numbers = _named(draw, type, words[MOST_INDICES:]) if type.size else ("", [])
     at = sources.locate(subject.span, function, name if isinstance(subject, ir.Variable) else "")
-    return Step(name, value, numbers, kind, at.file, at.line, at.text)
+    return None if at.is_added else Step(name, value, numbers, kind, at.file, at.line, at.text)

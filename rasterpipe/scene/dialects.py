@@ -88,6 +88,7 @@ def with_main(source: Source) -> Source:
     ]
     # A fault in our lines can only come from the user's `mainImage`.
     entry = source.lines[source.code.count("\n", 0, source.code.rindex("mainImage"))]
+    entry = entry._replace(is_added=True)
     if not has_main:
         source = Source(source.name, (*source.lines, *(entry._replace(text=t) for t in tail)))
     index = _after_last(source, ("version", "extension"))

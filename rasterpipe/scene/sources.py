@@ -34,6 +34,7 @@ class Line(NamedTuple):
     name: str
     number: int
     problem: str = ""
+    is_added: bool = False  # By us, on behalf of the line that `name` and `number` give.
 
 
 def without_comments(text: str) -> str:

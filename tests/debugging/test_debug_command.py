@@ -131,3 +131,9 @@ def test_a_heatmap_does_not_replace_a_texture(debug):
 )
 def test_bad_input_is_named(debug, line, message):
     assert message in debug(*line.split(), status=2)
+
+
+def test_a_shadertoy_run_shows_only_lines_of_the_file(debug):
+    printed = debug("toy.frag", "--size", "8x8", "--pixel", "0,7")
+    shown = set(re.findall(r"toy\.frag:(\d+): (.*)", printed))
+    assert shown == {(str(n), line.strip()) for n, line in enumerate(TOY.split("\n")[:4], 1)}
