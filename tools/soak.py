@@ -209,7 +209,7 @@ class Case(NamedTuple):
     make: Callable[[], Step]
     before: int  # The steps that fill its caches.
     steps: int
-    allowed_mib: float = 12  # However many steps there are: the heaps' free gaps vary.
+    allowed_mib: float = 12  # However many steps there are.
 
 
 CASES = {
@@ -225,6 +225,7 @@ CASES = {
 def usage() -> tuple[float, int]:
     """Return resident MiB, and the number of threads and descriptors."""
     gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # What is free comes and goes by several MiB.
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     handles = sum(len(os.listdir(f"/proc/self/{kind}")) for kind in ("task", "fd"))
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20, handles
