@@ -76,7 +76,8 @@ class Store(Owner):
         if key not in self._programs:
             sources = _joined((vertex,), defines), _joined(fragment, defines)
             self._sources += sources
-            program = self.ctx.program(*(source.for_driver() for source in sources))
+            first, second = (source.for_driver() for source in sources)
+            program = self.ctx.program(vertex_shader=first, fragment_shader=second)
             self._programs[key] = Program(self.own(program))
         return self._programs[key]
 
