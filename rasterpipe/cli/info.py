@@ -32,28 +32,21 @@ def info(brief: bool, limits: bool, as_json: bool, driver: str) -> None:
 
 
 def _ask_context(ctx: Any) -> dict[str, Any]:
+    from rasterpipe.calls import get_string
+
     values = ctx.info
     core = values["GL_CONTEXT_PROFILE_MASK"] & _GL_CONTEXT_CORE_PROFILE_BIT
     return {
         "vendor": values["GL_VENDOR"],
         "renderer": values["GL_RENDERER"],
         "version": values["GL_VERSION"],
-        "shading_language_version": _get_string(ctx, _GL_SHADING_LANGUAGE_VERSION),
+        "shading_language_version": get_string(ctx, _GL_SHADING_LANGUAGE_VERSION),
         "profile": "core" if core else "compatibility",
         "extensions": sorted(ctx.extensions),
         "limits": {
             name: values[name] for name in sorted(values) if _LIMIT_WORDS & set(name.split("_"))
         },
     }
-
-
-def _get_string(ctx: Any, name: int) -> str:
-    """Call glGetString through the context's loader; moderngl does not ask for every string."""
-    import ctypes
-
-    address = ctx.mglo._context.load_opengl_function("glGetString")
-    text: bytes = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_uint)(address)(name)
-    return text.decode()
 
 
 def _ask_host() -> dict[str, Any]:

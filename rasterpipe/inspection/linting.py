@@ -14,6 +14,7 @@ from rasterpipe.jit import compiler
 from rasterpipe.scene import dialects
 from rasterpipe.scene.finding import Finder
 from rasterpipe.scene.keys import Key
+from rasterpipe.scene.schema import Macros
 from rasterpipe.scene.shaders import read_macros
 from rasterpipe.scene.sources import Includer, Source, read_glsl
 from rasterpipe.shader.ir import Stage
@@ -69,7 +70,7 @@ def check(path: Path, dialect: Dialect) -> Checked:
     source = includer.expand(read_glsl(path), str(path))
     stage = dialect.stage or _stage_of(path, source)
     definitions = (each.partition("=") for each in dialect.define)
-    table = {name: text if equals else True for name, equals, text in definitions}
+    table: Macros = {name: text if equals else True for name, equals, text in definitions}
     version = "110" if dialect.profile == "compatibility" else None
     if dialects.is_shadertoy(source):
         version = None

@@ -7,6 +7,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
+from rasterpipe.calls import set_label
 from rasterpipe.errors import InputError, suggest
 from rasterpipe.scene import dialects, maths, uniforms
 from rasterpipe.scene.animation import Numbers
@@ -87,7 +88,7 @@ class Resources:
         indices = item.mesh.indices
         index_buffer = None if indices is None else self._buffer(indices, "I", item, "indices")
         made = self._own(self.ctx.vertex_array(program, content, index_buffer))
-        made.label = label(item.name)
+        set_label(made, label(item.name))
         return made
 
     def _buffer(self, array: Any, code: str, item: Object, name: str) -> moderngl.Buffer:

@@ -5,6 +5,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
+from rasterpipe.calls import set_label
 from rasterpipe.images import Pixels
 from rasterpipe.scene import schema
 from rasterpipe.scene.layers import Layer
@@ -41,7 +42,7 @@ class Target:
             color = own(ctx.renderbuffer(size, samples=layer.samples, dtype=self._dtype))
             depth = own(ctx.depth_renderbuffer(size, samples=layer.samples))
             self._multisampled = own(ctx.framebuffer([color], depth))
-            self._multisampled.label = layer.labels[1]
+            set_label(self._multisampled, layer.labels[1])
         has_depth = depth_is_read or (bool(tested) and layer.samples == 1)
         reads_itself = any(buffer.name == layer.name for buffer in layer.reads)
         self._sides = [self._side(has_depth) for _ in range(1 + reads_itself)]
@@ -59,7 +60,7 @@ class Target:
                 depth.filter = moderngl.NEAREST, moderngl.NEAREST
                 depth.repeat_x = depth.repeat_y = False
         side = own(ctx.framebuffer([color], depth))
-        side.label = self._layer.labels[0]
+        set_label(side, self._layer.labels[0])
         return side
 
     @property

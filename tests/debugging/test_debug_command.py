@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import moderngl
 import numpy as np
 import pytest
 
@@ -137,3 +138,15 @@ def test_a_shadertoy_run_shows_only_lines_of_the_file(debug):
     printed = debug("toy.frag", "--size", "8x8", "--pixel", "0,7")
     shown = set(re.findall(r"toy\.frag:(\d+): (.*)", printed))
     assert shown == {(str(n), line.strip()) for n, line in enumerate(TOY.split("\n")[:4], 1)}
+
+
+@pytest.mark.parametrize("name", ["hidden.toml", "model.obj"])
+def test_the_oldest_moderngl_gives_the_same_history(debug, monkeypatch, name):
+    """Version 5.8.2 has no labels and takes shaders only by keyword."""
+    words = name, "--size", "32x32", "--pixel", "16,16"
+    expected, program = debug(*words), moderngl.Context.program
+    for kind in (moderngl.VertexArray, moderngl.Framebuffer):
+        monkeypatch.delattr(kind, "label", raising=False)
+    monkeypatch.setattr(moderngl.Context, "program", lambda ctx, **named: program(ctx, **named))
+    assert ": passed" in expected
+    assert debug(*words) == expected

@@ -7,6 +7,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
+from rasterpipe.calls import set_label
 from rasterpipe.scene.labels import label
 from rasterpipe.scene.maths import Floats
 from rasterpipe.scene.models.model import CORNERS, Map, Primitive
@@ -61,7 +62,7 @@ class _Meshes:
             indices = None if primitive.indices is None else self._buffer(primitive.indices)
             made = self._store.own(self._store.ctx.vertex_array(program.program, [], indices))
             material = primitive.material.name
-            made.label = label(f'a mesh of material "{material}"' if material else "a mesh")
+            set_label(made, label(f'a mesh of material "{material}"' if material else "a mesh"))
             names = "positions", *look.attributes
             arrays = {_LOCATIONS[name]: getattr(primitive, name) for name in names}
             arrays |= {_FIRST_UV + n: primitive.uvs[each] for n, each in enumerate(look.uv_sets)}

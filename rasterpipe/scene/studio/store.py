@@ -8,6 +8,7 @@ from typing import Any
 import moderngl
 import numpy as np
 
+from rasterpipe.calls import set_label
 from rasterpipe.scene.maths import Floats
 from rasterpipe.scene.owning import Owner
 from rasterpipe.scene.sources import Source
@@ -92,6 +93,6 @@ class Store(Owner):
         program = self.program("square.vert", fragment, defines)
         if program not in self._squares:
             self._squares[program] = self.own(self.ctx.vertex_array(program.program, []))
-            self._squares[program].label = f"the studio's {fragment[-1].removesuffix('.frag')}"
+            set_label(self._squares[program], f"the studio's {fragment[-1].removesuffix('.frag')}")
         program.set({"placement": columns(np.identity(4)), **uniforms})
         self._squares[program].render(moderngl.TRIANGLE_STRIP, 4)
