@@ -15,6 +15,7 @@ from rasterpipe.errors import InputError
 Stamp = tuple[int, int, int] | frozenset[str] | None
 
 _CHANGED_WHILE_READ = (0, 0, 0)
+_CLOCK_REALTIME_COARSE = 5
 _LOOK_ANYWAY_MS = 1000  # Network mounts send no events, and none come while a run is going on.
 
 
@@ -26,7 +27,7 @@ def changes(
     stale = set(sources)
     while True:
         before = {path: _stamp(path) for source in stale for path in stamps.get(source, ())}
-        began = time.time_ns()
+        began = _file_time()
         yield sources, stale
         for source in stale:
             read = batch.inputs.get(source.path, [source.path])
@@ -40,6 +41,11 @@ def changes(
                 sources = find(paths)
             if stale := {source for source in sources if _differs(stamps.get(source))}:
                 break
+
+
+def _file_time() -> int:
+    """Return the time that a file would get now, which is up to a tick behind the usual clock."""
+    return time.clock_gettime_ns(_CLOCK_REALTIME_COARSE)
 
 
 def _files(stamps: dict[Path, Stamp]) -> list[Path]:

@@ -2,6 +2,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+from rasterpipe.batch import watching
 from tests.batch.inputs import COMMAND, flat, red, started, wait_for
 from tests.scene.helpers import write
 
@@ -32,3 +33,10 @@ def test_watch_follows_includes_errors_and_new_files():
         assert watch.wait(60) == 130
     assert log.read_text().count("wrote in/steady.png") == 1
     assert "Traceback" not in log.read_text()
+
+
+def test_a_file_saved_just_as_a_run_begins_counts_as_changed():
+    for _ in range(50):
+        began = watching._file_time()
+        write("late.inc", "")
+        assert watching._stamp(Path("late.inc"), began) != watching._stamp(Path("late.inc"))
